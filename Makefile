@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+# The full-disk tests mount a small tmpfs. An ordinary user may do that in a namespace.
+MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo unshare -rm)
+
+.PHONY: demo test lint format benchmark constraints
+
+demo: $(READY)
+	@$(BIN)/amends demo
+
+test: lint
+	$(MAY_MOUNT) $(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/first_snapshot.py
+
+constraints:
+	rm -rf .venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip list --format=freeze --exclude amends --exclude pip --exclude setuptools > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Amends needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	@touch $@

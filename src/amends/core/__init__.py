@@ -1,0 +1,1 @@
+"""Plain records, errors and redaction. No I/O."""

@@ -1,0 +1,48 @@
+"""Keeping secret values out of labels and diffs."""
+
+import re
+
+from amends.core.paths import Path
+
+MASK = "[hidden]"
+
+_SETTINGS_FILE = re.compile(rb"\.env(rc)?([._-].*)?|.*\.env(\..*)?", re.I | re.S)
+_SECRET_FILE = re.compile(
+    rb"id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|.*\.(pem|key|p12|pfx|kdbx|tfvars)"
+    rb"|\.(netrc|pgpass|npmrc|pypirc|git-credentials|ssh|gnupg|aws)"
+    rb"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?",
+    re.I | re.S,
+)
+_SECRET_WORD = r"(?:secret|token|passw(?:or)?d|api[_-]?key|[_-]key|credentials?)"
+_VALUE = r"(?:\"[^\"]*\"|'[^']*'|[^\s\"']+)"
+_IN_TEXT = [
+    re.compile(rf"({_SECRET_WORD}\w{{0,40}}=){_VALUE}", re.I),
+    re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +|\bBearer +){_VALUE}", re.I),
+    re.compile(r"(://[^\s:/@]+:)[^\s@/]+(?=@)"),
+]
+_NAMED_VALUE = re.compile(r"\s*(?:export\s+)?[\"']?[A-Za-z_][\w.-]{0,80}[\"']?\s*[=:](?!=|\s*$)")
+
+
+def is_env_file(path: Path) -> bool:
+    return bool(_SETTINGS_FILE.fullmatch(path[-1].rpartition(b"/")[2]))
+
+
+def holds_secrets(path: Path) -> bool:
+    """Whether a file's name, or a folder above it, says that its content is secret."""
+    names = b"/".join(path).split(b"/")
+    return is_env_file(path) or any(_SECRET_FILE.fullmatch(name) for name in names)
+
+
+def redact(text: str) -> str:
+    """Hide values that a command line marks as secret."""
+    for pattern in _IN_TEXT:
+        text = pattern.sub(rf"\1{MASK}", text)
+    return text
+
+
+def redact_line(line: str) -> str:
+    """A line of a secret file, with only the name of its setting left."""
+    if not line.strip():
+        return line
+    named = _NAMED_VALUE.match(line)
+    return f"{named[0] if named else ''}{MASK}"

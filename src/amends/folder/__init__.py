@@ -1,0 +1,1 @@
+"""The live folder: scan it, and move it to another snapshot."""

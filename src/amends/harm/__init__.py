@@ -1,0 +1,1 @@
+"""Finding what agent steps damaged, and whether the damage still stands."""

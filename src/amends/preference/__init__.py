@@ -1,0 +1,1 @@
+"""The rubric, and how its scores become one number."""

@@ -1,0 +1,1 @@
+"""Computing targets: undo, rewind, and rehearsed, ranked recovery plans."""

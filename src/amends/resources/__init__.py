@@ -1,0 +1,1 @@
+"""What Amends knows about each kind of state."""

@@ -1,0 +1,95 @@
+"""What changed between two snapshots."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from amends.core.paths import Path, as_text
+from amends.core.records import Change
+from amends.core.snapshots import Entry, Snapshot, is_folder
+from amends.resources.files.moves import Moves, find_moves
+from amends.store.trees import Difference, Trees
+
+
+class Delta(NamedTuple):
+    """One path's change. For a move, `before` is what was at `source`."""
+
+    path: Path
+    before: Entry | None
+    after: Entry | None
+    source: Path | None = None
+
+    def public(self) -> Change:
+        path = as_text(self.path)
+        if self.source:
+            return Change(path=path, change="moved", moved_from=as_text(self.source))
+        if self.before and self.after:
+            return Change(path=path, change="modified")
+        return Change(path=path, change="added" if self.after else "removed")
+
+
+class Changes:
+    def __init__(self, trees: Trees, before: Snapshot, after: Snapshot) -> None:
+        self.trees = trees
+        self.before = before
+        self.after = after
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Every entry that differs at all, such as a folder whose mtime alone did."""
+        return list(self.trees.diff(self.before, self.after))
+
+    @cached_property
+    def visible(self) -> list[Difference]:
+        return [each for each in self.differences if each.visible]
+
+    @cached_property
+    def moves(self) -> Moves:
+        removed, added = {}, {}
+        for path, before, after in self.visible:
+            if before and _takes_other_form(before, after):
+                removed[path] = before
+            if after and _takes_other_form(after, before):
+                added[path] = after
+        return find_moves(self.trees.objects, removed, added)
+
+    @cached_property
+    def deltas(self) -> list[Delta]:
+        """The visible changes, with each moved file once."""
+        return list(self._deltas())
+
+    @cached_property
+    def listed(self) -> list[Delta]:
+        """The changes to show and count. A folder's files speak for it."""
+        listed = [delta for delta in self.deltas if not self._is_implied(delta)]
+        return listed or [
+            Delta(*each)
+            for each in self.differences
+            if each.before and each.after and each.before.link != each.after.link
+        ]
+
+    def _deltas(self) -> Iterator[Delta]:
+        moved = self.moves.files
+        sources = {new: old for old, new in moved.items()}
+        entries = {each.path: each.before for each in self.visible if each.path in moved}
+        for path, before, after in self.visible:
+            before = None if path in moved else before
+            if path in sources:
+                if before:
+                    yield Delta(path, before, None)
+                yield Delta(path, entries[sources[path]], after, sources[path])
+            elif before or after:
+                yield Delta(path, before, after)
+
+    def _is_implied(self, delta: Delta) -> bool:
+        if delta.before and delta.after:
+            return False
+        children = self.trees.children(delta.before or delta.after).values()
+        return any(not child.left_out or child.left_out.unprotected for child in children)
+
+
+def _takes_other_form(entry: Entry, other: Entry | None) -> bool:
+    """Whether the entry has no counterpart on the other side of the step."""
+    if other is None:
+        return True
+    return not other.left_out and (entry.is_folder != is_folder(other) or entry.kind != other.kind)

@@ -1,0 +1,1 @@
+"""Text files: comparing, merging and mending them."""

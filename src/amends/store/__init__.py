@@ -1,0 +1,1 @@
+"""Objects, trees, the timeline and the journal, on disk."""

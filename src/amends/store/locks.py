@@ -1,0 +1,48 @@
+"""Kernel locks: death releases them, and waiters queue."""
+
+import fcntl
+import logging
+import os
+import threading
+from pathlib import Path
+
+_PATIENCE = 3.0
+
+log = logging.getLogger("amends")
+
+
+def acquire(path: Path) -> int:
+    """Wait for the lock. Closing the returned descriptor releases it."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        if not _try(descriptor, fcntl.LOCK_EX):
+            message = "Waiting for another Amends command in this workspace."
+            notice = threading.Timer(_PATIENCE, log.info, [message])
+            notice.start()
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            finally:
+                notice.cancel()
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+def is_held(path: Path) -> bool:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        return not _try(descriptor, fcntl.LOCK_SH)
+    finally:
+        os.close(descriptor)
+
+
+def _try(descriptor: int, how: int) -> bool:
+    try:
+        fcntl.flock(descriptor, how | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

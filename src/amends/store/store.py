@@ -1,0 +1,114 @@
+"""One workspace's history: the parts of the store, and the lock that guards writing."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from amends.store import database, location, locks
+from amends.store.database import Database
+from amends.store.objects import Objects
+from amends.store.stamps import Stamps
+from amends.store.timeline import Run, Timeline
+from amends.store.trees import Trees
+
+_RESERVE = 4 * 1024 * 1024
+
+log = logging.getLogger("amends")
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.database = Database(folder / location.DATABASE)
+        self.objects = Objects(self.database)
+        self.trees = Trees(self.objects)
+        self.timeline = Timeline(self.database)
+        self.stamps = Stamps(self.database)
+        self._locked = False
+        self._run_locks: dict[int, int] = {}
+
+    @classmethod
+    def create(cls, folder: Path) -> "Store":
+        """Open the store in a folder, making it if no other process got there first."""
+        location.prepare(folder)
+        lock = locks.acquire(folder / "lock")
+        try:
+            if not (folder / location.DATABASE).exists():
+                database.create(folder / location.DATABASE)
+        finally:
+            os.close(lock)
+        return cls(folder)
+
+    def close(self) -> None:
+        self.database.close()
+        while self._run_locks:
+            os.close(self._run_locks.popitem()[1])
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. Writes not yet committed are taken back on an error."""
+        if self._locked:
+            yield
+            return
+        if self.database.is_unlinked():
+            location.prepare(self.folder)
+        lock = locks.acquire(self.folder / "lock")
+        self._locked = True
+        try:
+            self._survive_deletion()
+            yield
+            self.database.commit()
+        except BaseException:
+            self.database.rollback()
+            raise
+        finally:
+            self._locked = False
+            shutil.rmtree(self.folder / "scratch", ignore_errors=True)
+            os.close(lock)
+
+    def scratch(self) -> Path:
+        """A private folder for the holder of the lock, emptied when the lock is released."""
+        folder = self.folder / "scratch"
+        folder.mkdir(0o700, exist_ok=True)
+        return folder
+
+    def claim(self, run: Run) -> None:
+        """Show other processes that this run is alive, for as long as this process is."""
+        self._run_locks[run.id] = locks.acquire(self._run_lock(run.id))
+
+    def is_alive(self, run: Run) -> bool:
+        return locks.is_held(self._run_lock(run.id))
+
+    def end(self, run: Run) -> None:
+        self.timeline.close_run(run)
+        self._run_lock(run.id).unlink(missing_ok=True)
+
+    def free_space(self) -> int:
+        return shutil.disk_usage(self.folder).free
+
+    def keep_reserve(self) -> None:
+        """Set disk space aside, so that pruning and recovery can still write on a full disk."""
+        reserve = self.folder / "reserve"
+        with suppress(OSError):
+            whole = reserve.exists() and reserve.stat().st_size == _RESERVE
+            if not whole and self.free_space() > 2 * _RESERVE:
+                reserve.write_bytes(os.urandom(_RESERVE))  # zeros would compress away
+
+    def release_reserve(self) -> None:
+        (self.folder / "reserve").unlink(missing_ok=True)
+
+    def _run_lock(self, run: int) -> Path:
+        return self.folder / f"run-{run}.lock"
+
+    def _survive_deletion(self) -> None:
+        """An agent that deletes a home folder deletes the history in it too."""
+        if not self.database.is_unlinked():
+            return
+        self.database.relink()
+        for run, lock in self._run_locks.items():
+            os.close(lock)
+            self._run_locks[run] = locks.acquire(self._run_lock(run))
+        log.warning("The history at %s was deleted. Amends had it open and put it back.", self.folder)

@@ -1,0 +1,107 @@
+"""Steps, runs and the journal of a move in progress."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from amends.core.errors import UsageError
+from amends.core.paths import Path
+from amends.core.records import Author
+from amends.core.snapshots import ObjectId
+from amends.store.database import Database, decode, encode
+
+
+class StoredStep(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: int
+    by: Author
+    label: bytes
+    time: float
+    changes: int
+    before: ObjectId | None  # None for step 0, and where pruning dropped the earlier state
+    after: ObjectId
+    run: int | None = None
+    guessed: bool = False  # taken after a run was cut short, so it may hold the user's work
+    # Who made which path, as of this step. Kept when the steps that would say so are pruned.
+    origins: list[tuple[Path, str]] | None = None
+
+
+class Run(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: int
+    label: bytes
+    goal: bytes = b""
+    time: float
+
+
+class Journal(msgspec.Struct, frozen=True, kw_only=True):
+    label: bytes
+    before: ObjectId
+    target: ObjectId
+    scratch_name: bytes  # what each new file is called until it is complete
+
+
+class Timeline:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def steps(self) -> list[StoredStep]:
+        rows = self._database.rows("SELECT record FROM steps ORDER BY id")
+        return [decode(record, StoredStep) for (record,) in rows]
+
+    def latest(self) -> int | None:
+        latest: int | None = self._database.value("SELECT max(id) FROM steps")
+        return latest
+
+    def step(self, number: int) -> StoredStep:
+        latest = self.latest()
+        if latest is None or not 0 <= number <= latest:
+            raise UsageError(
+                f"There is no step {number}; the last is step {latest}.\n"
+                "  amends log    list the steps"
+            )
+        record = self._database.value("SELECT record FROM steps WHERE id = ?", [number])
+        if record is None:
+            raise UsageError(f"Step {number} was pruned.\n  amends log    list the steps kept")
+        return decode(record, StoredStep)
+
+    def put(self, step: StoredStep) -> None:
+        self._database.write("INSERT OR REPLACE INTO steps VALUES (?, ?)", [step.id, encode(step)])
+
+    def drop(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self._database.write("DELETE FROM steps WHERE id = ?", [number])
+
+    def head(self) -> ObjectId | None:
+        """The last snapshot. It may differ from the last step's in ways too small for a step."""
+        return self._database.get("head", bytes)
+
+    def set_head(self, snapshot: ObjectId) -> None:
+        self._database.set("head", snapshot)
+
+    def journal(self) -> Journal | None:
+        return self._database.get("journal", Journal)
+
+    def set_journal(self, journal: Journal | None) -> None:
+        self._database.set("journal", journal)
+
+    def accepted(self) -> set[str]:
+        return set(self._database.get("accepted", list[str]) or ())
+
+    def accept(self, harms: Iterable[str]) -> None:
+        self._database.set("accepted", sorted(self.accepted().union(harms)))
+
+    def open_runs(self) -> list[Run]:
+        rows = self._database.rows("SELECT record FROM runs WHERE open ORDER BY id")
+        return [decode(record, Run) for (record,) in rows]
+
+    def run(self, number: int | None) -> Run | None:
+        record = self._database.value("SELECT record FROM runs WHERE id = ?", [number])
+        return None if record is None else decode(record, Run)
+
+    def open_run(self, label: bytes, goal: bytes, time: float) -> Run:
+        number = (self._database.value("SELECT max(id) FROM runs") or 0) + 1
+        run = Run(id=number, label=label, goal=goal, time=time)
+        self._database.write("INSERT INTO runs VALUES (?, 1, ?)", [number, encode(run)])
+        return run
+
+    def close_run(self, run: Run) -> None:
+        self._database.write("UPDATE runs SET open = 0 WHERE id = ?", [run.id])

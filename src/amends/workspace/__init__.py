@@ -1,0 +1,1 @@
+"""The public Workspace, and the recording and moving behind it."""
