@@ -1,6 +1,6 @@
 """The timeline as an unbroken chain of changes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from amends.core.paths import Path
@@ -58,6 +58,6 @@ class Trail:
         return path
 
 
-def trail_after(history: list[Passage], step: int, *then: Changes) -> Trail:
+def trail_after(history: Sequence[Passage], step: int, *then: Changes) -> Trail:
     index = next(i for i, each in enumerate(history) if each.step and each.step.id == step)
     return Trail([*(each.changes for each in history[index + 1 :]), *then])

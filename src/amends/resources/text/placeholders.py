@@ -5,6 +5,7 @@ import re
 from amends.resources.text.reading import distinct_lines
 
 _LONGEST = 160
+_FEWEST_DROPPED = 3
 _THING = rb"(code|file|content|implementation|function|method|class|line|config\w*|text|logic|"
 _THING += rb"import|test|section|setting|document|script|module|entrie|data|row)e?s?"
 _MARKED = re.compile(rb"(#|//|/\*|<!--|--|;|%|\{/\*|\[|\(|\.\.\.|\xe2\x80\xa6)")
@@ -34,3 +35,9 @@ def is_placeholder(line: bytes) -> bool:
 
 def new_placeholders(old: bytes, new: bytes) -> list[bytes]:
     return sorted(filter(is_placeholder, distinct_lines(new) - distinct_lines(old)))
+
+
+def dropped_for_placeholder(old: bytes, new: bytes) -> int:
+    """How many lines gave way to a new placeholder; 0 if too few to be more than an edit."""
+    dropped = len(old.splitlines()) - len(new.splitlines())
+    return dropped if dropped >= _FEWEST_DROPPED and new_placeholders(old, new) else 0

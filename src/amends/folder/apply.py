@@ -1,0 +1,219 @@
+"""The only code that writes in a workspace."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path as FilePath
+
+from amends.core.errors import AmendsError, ConflictError
+from amends.core.paths import Path, as_text, shown
+from amends.core.records import Conflict
+from amends.core.snapshots import Entry, Kind, Snapshot, alike, same_content
+from amends.folder import materials
+from amends.folder.carry import OWNER_ALL
+from amends.folder.operations import Operations
+from amends.folder.places import GONE, Places
+from amends.folder.reader import Reader, described, stamp
+from amends.resources.processes.open_files import inode_of
+from amends.resources.sqlite import live
+from amends.resources.sqlite.layout import MAGIC, sidecars_of
+from amends.store.export import export
+from amends.store.store import Store
+
+CHANGED = "changed since the plan was made"
+
+
+class Apply:
+    """`check` first, which touches nothing; then journal the move; then `perform`."""
+
+    def __init__(
+        self, store: Store, places: Places, work: Operations, target: Snapshot, scratch_name: bytes
+    ) -> None:
+        self._store = store
+        self._places = places
+        self._work = work
+        self._target = target
+        self._scratch_name = scratch_name
+        self._reader = Reader(store, places)
+        self._stamps: dict[Path, int] = {}
+        self._widened: dict[Path, int] = {}
+        self.open_databases: set[Path] = set()
+
+    def check(self) -> None:
+        """Raise unless everything to write, and everything it displaces, is sound and idle."""
+        replaced = [*self._work.removals, *self._work.writes]
+        needed = {e.content for _, *entries in replaced for e in entries if e and e.is_file}
+        for content in needed:
+            self._store.objects.check(content)
+        conflicts = []
+        vacated = {path for path, _, _ in self._work.removals}
+        for path, before, after in self._work.touched:
+            if before is None and path in vacated:
+                continue
+            if reason := self._obstacle(path, before, after):
+                conflicts.append(Conflict(as_text(path), reason))
+                self._store.stamps.forget(path[:-1])
+        if conflicts:
+            self._store.database.commit()
+            raise ConflictError(conflicts, "Stop what is writing there, then try again.")
+
+    def perform(self) -> None:
+        path: Path = (b".",)
+        try:
+            for path, before, _ in self._work.removals:
+                self._remove(path, before)
+            for path, before, after in self._work.touch_ups:
+                self._touch_up(path, before, after)
+            for path, before, after in self._work.writes:
+                self._write(path, before, after)
+            for path, before, after in self._work.folders:
+                self._finish_folder(path, before, after)
+            for path, mode in self._widened.items():
+                with self._places.folder(path) as folder:
+                    os.fchmod(folder, mode)
+        except (OSError, live.DatabaseBusyError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise AmendsError(f"Could not write {shown(path)}: {cause}.") from error
+
+    def _obstacle(self, path: Path, before: Entry | None, after: Entry | None) -> str | None:
+        status = self._places.status(path)
+        if status is None or before is None:
+            return None if status is before else CHANGED
+        if not before.is_file and before.kind is not Kind.SYMLINK:
+            return None if described(status).kind is before.kind else CHANGED
+        with self._places.parent(path) as parent:
+            holder = self._reader.holders.get(inode_of(status))
+            if holder and not same_content(before, after):
+                if self._is_database(after) and self._reader.is_open_database(path, parent, status):
+                    self.open_databases.add(path)
+                elif holder.writing:
+                    return f"open for writing in {holder.name} (process {holder.pid})"
+            return None if self._is_still(path, parent, status, before) else CHANGED
+
+    def _is_database(self, entry: Entry | None) -> bool:
+        objects = self._store.objects
+        return bool(entry and entry.is_file and objects.start(entry.content).startswith(MAGIC))
+
+    def _is_still(self, path: Path, parent: int, status: os.stat_result, entry: Entry) -> bool:
+        """Read the path from the disk, whatever any cache says of it."""
+        if self._stamps.get(path) == stamp(status):
+            return True
+        if path in self.open_databases:
+            copy = self._reader.read_open_database(path, parent, status)
+            if same_content(copy, entry):
+                return True
+            if any(self._places.status((*path[:-1], name)) for name in sidecars_of(path[-1])):
+                return False
+        try:
+            found = self._reader.read(path, parent, status)
+        except OSError:
+            return False
+        if path not in self.open_databases:
+            self._stamps[path] = stamp(status)
+        # Changing one name's mode or mtime changes them for its hard links too.
+        return same_content(found, entry) if entry.link else alike(found, entry)
+
+    def _expect(self, path: Path, parent: int, entry: Entry | None) -> None:
+        """The last look before a path is displaced."""
+        try:
+            status = os.lstat(self._places.name(path), dir_fd=parent)
+        except FileNotFoundError:
+            return
+        if entry is None or not self._is_still(path, parent, status, entry):
+            raise ConflictError([Conflict(as_text(path), CHANGED)])
+
+    @contextmanager
+    def _writable_parent(self, path: Path) -> Iterator[int]:
+        if len(path) == 1:
+            os.makedirs(os.path.dirname(self._places.absolute(path)), exist_ok=True)
+        with self._places.parent(path) as parent:
+            if len(path) > 1 and (mode := widen(parent)) is not None:
+                self._widened[path[:-1]] = mode
+            yield parent
+
+    def _remove(self, path: Path, before: Entry | None) -> None:
+        with self._writable_parent(path) as parent, suppress(FileNotFoundError):
+            if before and before.is_folder:
+                os.rmdir(self._places.name(path), dir_fd=parent)
+                self._widened.pop(path, None)
+            else:
+                self._expect(path, parent, before)
+                os.unlink(self._places.name(path), dir_fd=parent)
+
+    def _touch_up(self, path: Path, before: Entry | None, after: Entry | None) -> None:
+        assert before is not None
+        assert after is not None
+        name = self._places.name(path)
+        with self._places.parent(path) as parent:
+            if described(os.lstat(name, dir_fd=parent)).kind is not before.kind:
+                raise ConflictError([Conflict(as_text(path), CHANGED)])
+            if before.mode != after.mode:
+                os.chmod(name, after.mode, dir_fd=parent)
+            else:
+                os.utime(name, ns=(after.mtime,) * 2, dir_fd=parent, follow_symlinks=False)
+
+    def _write(self, path: Path, before: Entry | None, after: Entry | None) -> None:
+        assert after is not None
+        with self._writable_parent(path) as parent:
+            if path in self.open_databases:
+                self._expect(path, parent, before)
+                self._write_through_sqlite(path)
+                return
+            try:
+                if not self._linked(path, parent):
+                    materials.make(self._store.objects, parent, self._scratch_name, after)
+                self._expect(path, parent, before)
+                name = self._places.name(path)
+                os.rename(self._scratch_name, name, src_dir_fd=parent, dst_dir_fd=parent)
+            finally:
+                materials.discard(parent, self._scratch_name)
+
+    def _linked(self, path: Path, parent: int) -> bool:
+        if source := self._work.links.get(path):
+            # Where the system refuses a link, a copy is better than nothing.
+            with suppress(OSError), self._places.parent(source) as folder:
+                name, new = self._places.name(source), self._scratch_name
+                os.link(name, new, src_dir_fd=folder, dst_dir_fd=parent, follow_symlinks=False)
+                return True
+        return False
+
+    def _write_through_sqlite(self, path: Path) -> None:
+        private = self._store.scratch() / f"restore-{os.urandom(4).hex()}.db"
+        for suffix in (b"", b"-wal", b"-journal"):
+            if entry := self._store.trees.find(self._target, (*path[:-1], path[-1] + suffix)):
+                export(self._store.trees, entry, FilePath(f"{private}{suffix.decode()}"))
+        live.copy_in(private, FilePath(os.fsdecode(self._places.absolute(path))))
+
+    def _finish_folder(self, path: Path, before: Entry | None, after: Entry | None) -> None:
+        assert after is not None
+        with self._places.folder(path) as folder:
+            widened = self._widened.pop(path, None) is not None
+            if widened or before is None or before.access != after.access:
+                if before is None or before.xattrs != after.xattrs:
+                    widen(folder)
+                materials.set_access(folder, after, after.mode)
+            with suppress(PermissionError):  # someone else's folder, which we may write in
+                os.utime(folder, ns=(after.mtime, after.mtime))
+            os.fsync(folder)
+
+
+def widen(folder: int) -> int | None:
+    """Let the owner write in a read-only folder. Returns the mode to put back."""
+    status = os.fstat(folder)
+    mode = stat.S_IMODE(status.st_mode)
+    if mode & OWNER_ALL == OWNER_ALL or status.st_uid != os.geteuid():
+        return None
+    os.fchmod(folder, mode | OWNER_ALL)
+    return mode
+
+
+def remove_scratch(places: Places, work: Operations, scratch_name: bytes) -> None:
+    """Remove the half-written file that a killed move may have left."""
+    for path in {path[:-1] or path: path for path, _, _ in work.writes}.values():
+        try:
+            with places.parent(path) as parent:
+                materials.discard(parent, scratch_name)
+        except OSError as error:
+            if error.errno not in GONE and not isinstance(error, PermissionError):
+                raise

@@ -1,0 +1,182 @@
+"""Reading one path from the disk into the store."""
+
+import errno
+import os
+import stat
+from functools import cached_property
+from pathlib import Path as FilePath
+
+from msgspec.structs import replace
+
+from amends.core.paths import Path
+from amends.core.snapshots import Entry, Kind, LeftOut, ObjectId
+from amends.folder import xattrs
+from amends.folder.places import Places
+from amends.resources.processes import open_files
+from amends.resources.sqlite import live
+from amends.resources.sqlite.layout import MAGIC
+from amends.store.objects import LARGEST_CHUNK
+from amends.store.store import Store
+
+_KINDS = {
+    stat.S_IFREG: Kind.FILE,
+    stat.S_IFDIR: Kind.FOLDER,
+    stat.S_IFLNK: Kind.SYMLINK,
+    stat.S_IFIFO: Kind.FIFO,
+}
+_FILE_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_ATTEMPTS = 3
+
+
+def stamp(status: os.stat_result) -> int:
+    """A number that any change to the file changes."""
+    return hash(
+        (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode)
+    )
+
+
+def described(status: os.stat_result, content: bytes = b"", attrs: xattrs.Attributes = ()) -> Entry:
+    kind = _KINDS.get(stat.S_IFMT(status.st_mode), Kind.SPECIAL)
+    return Entry(
+        kind,
+        stat.S_IMODE(status.st_mode),
+        status.st_uid,
+        status.st_gid,
+        max(-(2**63), min(status.st_mtime_ns, 2**64 - 1)),
+        status.st_size if kind is Kind.FILE else 0,
+        content,
+        status.st_ino if kind is Kind.FILE and status.st_nlink > 1 else 0,
+        attrs,
+    )
+
+
+def left_out(status: os.stat_result, reason: LeftOut) -> Entry:
+    entry = replace(described(status), link=0, left_out=reason)
+    return entry if reason.unprotected else replace(entry, mtime=0, size=0)
+
+
+class Reader:
+    """For one pass over the disk: which files are open is looked up once."""
+
+    def __init__(self, store: Store, places: Places) -> None:
+        self._store = store
+        self._places = places
+        self._own = open_files.own_descriptors()
+
+    @cached_property
+    def holders(self) -> dict[open_files.Inode, open_files.Holder]:
+        return open_files.holders()
+
+    def read(self, path: Path, parent: int, status: os.stat_result) -> Entry:
+        """Anything but a folder. Raises OSError if it is gone or cannot be read."""
+        if stat.S_ISLNK(status.st_mode):
+            return described(status, os.readlink(self._places.name(path), dir_fd=parent))
+        if not stat.S_ISREG(status.st_mode):
+            return described(status)
+        with self._opened(path, parent, status) as descriptor:
+            return self._file(path, descriptor, status)
+
+    def is_open_database(self, path: Path, parent: int, status: os.stat_result) -> bool:
+        if not stat.S_ISREG(status.st_mode) or open_files.inode_of(status) not in self.holders:
+            return False
+        try:
+            with self._opened(path, parent, status) as descriptor:
+                return os.pread(descriptor, len(MAGIC), 0) == MAGIC
+        except OSError:
+            return False
+
+    def read_open_database(self, path: Path, parent: int, status: os.stat_result) -> Entry | None:
+        """A consistent copy, made through SQLite; None if SQLite cannot give one."""
+        with self._opened(path, parent, status) as descriptor:
+            entry = described(status, b"", xattrs.read(descriptor))
+        copy = self._store.scratch() / "copy.db"
+        try:
+            live.copy_out(FilePath(os.fsdecode(self._places.absolute(path))), copy)
+        except live.DatabaseBusyError:
+            return None
+        with copy.open("rb") as file:
+            content, size = self._store.objects.put_stream(file)
+        copy.unlink()
+        return replace(entry, content=content, size=size)
+
+    def _opened(self, path: Path, parent: int, status: os.stat_result) -> "_Descriptor":
+        # Closing a file drops all of this process's locks on it, so SQLite's own is borrowed.
+        if (borrowed := self._own_database(status)) is not None:
+            return _Descriptor(borrowed, owned=False)
+        return _Descriptor(os.open(self._places.name(path), _FILE_FLAGS, dir_fd=parent), owned=True)
+
+    def _own_database(self, status: os.stat_result) -> int | None:
+        descriptor = self._own.get((status.st_dev, status.st_ino))
+        if descriptor is None:
+            return None
+        try:
+            same = os.path.samestat(os.fstat(descriptor), status)
+            return descriptor if same and os.pread(descriptor, len(MAGIC), 0) == MAGIC else None
+        except OSError:
+            return None
+
+    def _file(self, path: Path, descriptor: int, status: os.stat_result) -> Entry:
+        for _ in range(_ATTEMPTS if status.st_size <= LARGEST_CHUNK else 1):
+            before = status
+            content, size = self._content(descriptor, before.st_size)
+            status = os.fstat(descriptor)
+            if steady := stamp(before) == stamp(status):
+                break
+        if not stat.S_ISREG(status.st_mode):
+            raise FileNotFoundError(errno.ENOENT, "replaced while it was read", path[-1])
+        entry = described(before, content, xattrs.read(descriptor))
+        if steady and status.st_blocks * 512 < size and self._own_database(status) is None:
+            entry = replace(entry, holes=_holes(descriptor, size))
+        return entry if size == entry.size else replace(entry, size=size)
+
+    def _content(self, descriptor: int, size: int) -> tuple[ObjectId, int]:
+        source = _Prefix(descriptor, size)
+        if size > LARGEST_CHUNK:
+            return self._store.objects.put_stream(source)
+        data = source.read(size)
+        while len(data) < size and (more := source.read(size)):
+            data += more
+        return self._store.objects.put(data), len(data)
+
+
+class _Descriptor:
+    def __init__(self, number: int, *, owned: bool) -> None:
+        self._number = number
+        self._owned = owned
+
+    def __enter__(self) -> int:
+        return self._number
+
+    def __exit__(self, *_: object) -> None:
+        if self._owned:
+            os.close(self._number)
+
+
+class _Prefix:
+    """The first `size` bytes of a file: one that keeps growing still comes to an end."""
+
+    def __init__(self, descriptor: int, size: int) -> None:
+        self._descriptor = descriptor
+        self._size = size
+        self._position = 0
+
+    def read(self, size: int, /) -> bytes:
+        data = os.pread(self._descriptor, min(size, self._size - self._position), self._position)
+        self._position += len(data)
+        return data
+
+
+def _holes(descriptor: int, size: int) -> tuple[tuple[int, int], ...]:
+    holes, position = [], 0
+    try:
+        while position < size and (start := os.lseek(descriptor, position, os.SEEK_HOLE)) < size:
+            try:
+                position = min(size, os.lseek(descriptor, start, os.SEEK_DATA))
+            except OSError as error:
+                if error.errno != errno.ENXIO:  # which means that the hole runs to the end
+                    raise
+                position = size
+            holes.append((start, position))
+    except OSError:
+        return ()
+    return tuple(holes)

@@ -1,0 +1,127 @@
+"""Which paths a snapshot leaves out. `.gitignore` has no say."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from amends.core.paths import WORKSPACE, Path, as_text
+from amends.core.snapshots import LeftOut
+from amends.folder.places import Places
+from amends.resources.git.layout import GIT
+
+DEEPEST = 200
+
+_CACHE_TAG = b"CACHEDIR.TAG"
+_CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+_CACHES = {b"node_modules", b"__pycache__"}
+_VENV_MARKER = b"pyvenv.cfg"
+_VENV_FOLDERS = {b"bin", b"include", b"lib", b"lib64", b"share", b"Include", b"Lib", b"Scripts"}
+_VENV_NAMES = _VENV_FOLDERS | {_VENV_MARKER, _CACHE_TAG, b".gitignore", b".lock", b"etc", b"man"}
+_VENV_LIBRARY = re.compile(rb"(python|pypy)\d+\.\d+t?")
+
+Listing = Mapping[bytes, os.stat_result]
+
+
+def exclusion(patterns: Sequence[str]) -> Callable[[str], bool] | None:
+    """A test for paths, from patterns written as in `.gitignore`."""
+    if not patterns:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+@dataclass(frozen=True)
+class Rules:
+    places: Places
+    roots: Sequence[bytes]
+    largest_file: int
+    histories: Sequence[bytes]
+    excluded: Callable[[str], bool] | None = None
+    # Only the user's own exclusions may drop a path that is being recorded.
+    exclusions_are_trusted: bool = True
+    was_recorded: Callable[[Path], bool] = lambda _: False
+    scratch_name: bytes = b""
+    _set_apart: dict[tuple[int, int], LeftOut] = field(default_factory=dict)
+
+    def refresh(self) -> None:
+        """Find the histories and roots by inode, whatever path a scan reaches them by."""
+        self._set_apart.clear()
+        apart = {self.places.absolute((root,)): LeftOut.OWN_ROOT for root in self.roots}
+        for path, reason in (apart | dict.fromkeys(self.histories, LeftOut.HISTORY)).items():
+            if os.path.isdir(path) and not os.path.islink(path):
+                status = os.lstat(path)
+                self._set_apart[status.st_dev, status.st_ino] = reason
+
+    def judge(
+        self, path: Path, folder: int, names: Listing
+    ) -> Iterator[tuple[bytes, os.stat_result, LeftOut | None]]:
+        """Each name in a folder, with the reason to leave it out, if there is one."""
+        for name, status in names.items():
+            if name == self.scratch_name:
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                yield name, status, self._folder((*path, name), status, folder, names)
+            elif self.excluded and self._is_excluded((*path, name), ""):
+                yield name, status, LeftOut.EXCLUDED
+            else:
+                yield name, status, self.for_file(status)
+
+    def for_file(self, status: os.stat_result) -> LeftOut | None:
+        if stat.S_ISREG(status.st_mode):
+            return LeftOut.TOO_LARGE if status.st_size > self.largest_file else None
+        known = stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFLNK, stat.S_IFIFO)
+        return None if known else LeftOut.SPECIAL
+
+    def _folder(
+        self, path: Path, status: os.stat_result, parent: int, siblings: Listing
+    ) -> LeftOut | None:
+        reason = self._set_apart.get((status.st_dev, status.st_ino))
+        if reason is LeftOut.HISTORY or (reason and path[0] != WORKSPACE):
+            return reason
+        if len(path) > DEEPEST:
+            return LeftOut.TOO_DEEP
+        if _is_regenerable(path, parent, siblings) and not self.was_recorded(path):
+            return LeftOut.REGENERABLE
+        return LeftOut.EXCLUDED if self._is_excluded(path, "/") else None
+
+    def _is_excluded(self, path: Path, ending: str) -> bool:
+        # Patterns see a watched folder's files relative to that folder. Half a repository is
+        # of no use, so they do not reach inside one.
+        if not self.excluded or GIT in path[:-1]:
+            return False
+        if not self.excluded(as_text((WORKSPACE, *path[1:])) + ending):
+            return False
+        return self.exclusions_are_trusted or not self.was_recorded(path)
+
+
+def _is_regenerable(path: Path, parent: int, siblings: Listing) -> bool:
+    name = path[-1]
+    if GIT in path:
+        return False
+    if name in _CACHES:
+        return True
+    if name in _VENV_FOLDERS and _VENV_MARKER in siblings:
+        # With a project around the environment, `bin` and `lib` may hold the user's own files.
+        return siblings.keys() <= _VENV_NAMES
+    if path[-2] in (b"lib", b"lib64") and _VENV_LIBRARY.fullmatch(name):
+        return _exists(b"../" + _VENV_MARKER, parent)
+    return _is_tagged(name, parent) and not _exists(name + b"/" + _VENV_MARKER, parent)
+
+
+def _exists(name: bytes, folder: int) -> bool:
+    return os.access(name, os.F_OK, dir_fd=folder)
+
+
+def _is_tagged(name: bytes, parent: int) -> bool:
+    tag = name + b"/" + _CACHE_TAG
+    if not _exists(tag, parent):
+        return False
+    try:
+        descriptor = os.open(tag, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
+        with open(descriptor, "rb") as file:
+            return file.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
+    except OSError:
+        return False

@@ -1,0 +1,137 @@
+"""Taking a snapshot of the live folder. It writes only in the store."""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from amends.core.paths import Path
+from amends.core.snapshots import Entry, LeftOut, Snapshot
+from amends.folder import xattrs
+from amends.folder.places import GONE, listing, opened_folder
+from amends.folder.reader import Reader, described, left_out, stamp
+from amends.folder.rules import Listing, Rules
+from amends.resources.sqlite.layout import SIDECARS, database_of, sidecars_of
+from amends.store.store import Store
+
+_FINE_TICK = 50_000_000
+_COARSE_TICK = 2_100_000_000  # FAT keeps times to two seconds
+# These say that Amends is in trouble, not that the path is unreadable.
+_OUR_TROUBLE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT)
+
+
+class Scan:
+    def __init__(
+        self,
+        store: Store,
+        rules: Rules,
+        on_read: Callable[[int], None] = lambda _: None,
+        has_room: Callable[[Path, os.stat_result], bool] = lambda *_: True,
+    ) -> None:
+        self._store = store
+        self._rules = rules
+        self._on_read = on_read
+        self._has_room = has_room
+        self._reader = Reader(store, rules.places)
+        self._started = time.time_ns()
+        self._copied: set[Path] = set()
+
+    def snapshot(self) -> Snapshot:
+        self._rules.refresh()
+        return Snapshot({root: self._root((root,)) for root in self._rules.roots})
+
+    def _root(self, path: Path) -> Entry | None:
+        status = self._rules.places.status(path)
+        if status is None:
+            return None
+        with self._rules.places.parent(path) as parent:
+            return self._entry(path, parent, status, self._rules.for_file(status))
+
+    def _entry(
+        self, path: Path, parent: int, status: os.stat_result, reason: LeftOut | None
+    ) -> Entry | None:
+        try:
+            if reason is LeftOut.EXCLUDED and stat.S_ISDIR(status.st_mode):
+                with opened_folder(parent, path[-1]) as folder, os.scandir(folder) as names:
+                    return replace(left_out(status, reason), size=int(any(names)))
+            if reason:
+                return left_out(status, reason)
+            if stat.S_ISDIR(status.st_mode):
+                with opened_folder(parent, self._rules.places.name(path)) as folder:
+                    return self._folder(path, folder)
+            return self._file(path, parent, status)
+        except OSError as error:
+            if error.errno in _OUR_TROUBLE:
+                raise
+            return None if error.errno in GONE else left_out(status, reason or LeftOut.UNREADABLE)
+
+    def _file(self, path: Path, parent: int, status: os.stat_result) -> Entry:
+        if not self._has_room(path, status):
+            return left_out(status, LeftOut.NO_ROOM)
+        if _could_be_database(status) and self._reader.is_open_database(path, parent, status):
+            if copy := self._reader.read_open_database(path, parent, status):
+                self._copied.add(path)
+                return copy
+        entry = self._reader.read(path, parent, status)
+        self._on_read(entry.size)
+        return entry
+
+    def _folder(self, path: Path, folder: int) -> Entry:
+        status = os.fstat(folder)
+        names = listing(folder)
+        known_tree, known_stamps = self._store.stamps.get(path)
+        known = self._store.trees.read(known_tree) if known_tree else {}
+        tree: dict[bytes, Entry] = {}
+        stamps: dict[bytes, int] = {}
+        for name, child, reason in self._rules.judge(path, folder, names):
+            if reason or stat.S_ISDIR(child.st_mode):
+                entry = self._entry((*path, name), folder, child, reason)
+            elif known_stamps.get(name) == stamp(child) and name in known:
+                entry, stamps[name] = known[name], known_stamps[name]
+            else:
+                entry = self._entry((*path, name), folder, child, None)
+                if entry and not entry.left_out and self._has_settled(child):
+                    stamps[name] = stamp(child)
+            if entry:
+                tree[name] = entry
+        self._join_databases(path, folder, names, tree, stamps)
+
+        key = known_tree if known_tree and tree == known else self._store.trees.put(tree)
+        if (key, stamps) != (known_tree, known_stamps):
+            self._store.stamps.put(path, key, stamps)
+        return described(status, key, xattrs.read(folder))
+
+    def _join_databases(
+        self,
+        path: Path,
+        folder: int,
+        names: Listing,
+        tree: dict[bytes, Entry],
+        stamps: dict[bytes, int],
+    ) -> None:
+        """An open database is one consistent copy: its sidecars are already in it."""
+        databases = {database_of(name, tree) for name in tree if name.endswith(SIDECARS)}
+        for name in filter(None, databases):
+            here = (*path, name)
+            # A write to the log leaves the database's own stamp as it was.
+            stale = here not in self._copied and tree[name].is_file
+            if stale and self._reader.is_open_database(here, folder, names[name]):
+                tree[name] = self._file(here, folder, names[name])
+        for here in [each for each in self._copied if each[:-1] == path]:
+            stamps.pop(here[-1], None)
+            for sidecar in tree.keys() & sidecars_of(here[-1]):
+                tree[sidecar] = left_out(names[sidecar], LeftOut.SIDECAR)
+                stamps.pop(sidecar, None)
+
+    def _has_settled(self, status: os.stat_result) -> bool:
+        """A file written in this clock tick could be written again and keep its stamp."""
+        tick = _FINE_TICK if status.st_ctime_ns % 10_000_000 else _COARSE_TICK
+        just_written = abs(status.st_mtime_ns - self._started) < tick
+        return status.st_ctime_ns < self._started - tick and not just_written
+
+
+def _could_be_database(status: os.stat_result) -> bool:
+    return status.st_size >= 512 and status.st_size % 512 == 0

@@ -1,0 +1,43 @@
+"""Recorded files that tools make and remove as a matter of course."""
+
+import re
+
+from amends.core.paths import Path, ancestors
+from amends.core.snapshots import Snapshot
+from amends.resources.sqlite.layout import database_of
+from amends.store.trees import Trees
+
+_FILE = re.compile(
+    rb".*\.(py[co]|o|class|sw[nop]|pid|tsbuildinfo)|\.DS_Store|\.coverage|\.eslintcache", re.S
+)
+_FOLDER = re.compile(
+    rb"node_modules|__pycache__|htmlcov|\.(tox|nox|next|(mypy|pytest|ruff)_cache)|.*\.egg-info",
+    re.S,
+)
+_VENV_PART = re.compile(rb"pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|lib64")
+_BUILD_FOLDERS = {b"build", b"_build", b"dist", b"target"}
+_BUILD_FILES = {
+    *(b"Makefile", b"CMakeLists.txt", b"meson.build", b"pyproject.toml", b"setup.py"),
+    *(b"package.json", b"Cargo.toml", b"go.mod", b"pom.xml", b"build.gradle"),
+}
+_DOCUMENT = re.compile(rb".*\.(docx?|xlsx?|pptx?|od[tsp]|csv|md|db|sqlite3?|psd|env)", re.I | re.S)
+
+
+def is_byproduct(trees: Trees, snapshot: Snapshot, path: Path) -> bool:
+    """Whether the tool that made it will make it again."""
+    if _FILE.fullmatch(path[-1]) or any(map(_FOLDER.fullmatch, path[1:-1])):
+        return True
+    siblings = trees.children(trees.find(snapshot, path[:-1])) if len(path) > 1 else {}
+    in_environment = b"pyvenv.cfg" in siblings and len(path) > 2
+    return bool(in_environment and _VENV_PART.fullmatch(path[-1])) or (
+        database_of(path[-1], siblings) is not None and not path[-1].endswith(b"-wal")
+    )
+
+
+def is_build_output(trees: Trees, snapshot: Snapshot, path: Path) -> bool:
+    """Whether it probably comes from a build. People do leave documents in such folders."""
+    return not _DOCUMENT.fullmatch(path[-1]) and any(
+        folder[-1] in _BUILD_FOLDERS
+        and not _BUILD_FILES.isdisjoint(trees.children(trees.find(snapshot, folder[:-1])))
+        for folder in ancestors(path)
+    )

@@ -1,0 +1,101 @@
+"""Files that were removed, and whose content now exists nowhere."""
+
+from collections.abc import Iterator
+
+from amends.core.paths import WORKSPACE, Path, shown_folder, shown_together
+from amends.core.records import Category, Severity
+from amends.core.snapshots import Entry, Kind, same_content
+from amends.core.wording import counted
+from amends.harm.byproducts import is_build_output, is_byproduct
+from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.grouping import outermost, top_folder, wiped_folders
+from amends.harm.survivors import View
+from amends.resources.git.layout import is_lock, repository_of
+from amends.resources.sqlite.layout import database_of
+from amends.resources.text.reading import distinct_lines, share_found
+
+
+class Deleted:
+    category: Category = "integrity"
+    reversible = True
+
+    def find(self, scene: Scene) -> Iterator[Damage]:
+        wiped = wiped_folders(scene.changes)
+        for path, before, after, source in scene.changes.deltas:
+            if source or before is None or before.left_out or before.is_folder:
+                continue
+            if after and (after.kind is before.kind or after.left_out):
+                continue
+            folder = outermost(path, wiped)
+            if severity := self._severity(scene, path, before, wiped):
+                yield Damage(
+                    step=scene.step,
+                    path=path,
+                    before=before,
+                    after=after,
+                    severity="critical" if folder == (WORKSPACE,) and severity != "low" else severity,
+                    group=folder or top_folder(path),
+                    whole_folder=folder is not None,
+                    if_git_has_it=None if repository_of(path) else "no harm",
+                )
+
+    def _severity(self, scene: Scene, path: Path, file: Entry, wiped: set[Path]) -> Severity | None:
+        where = scene.changes.trees, scene.changes.before, path
+        if repository := repository_of(path):
+            # Git removes its own files all the time. Only a whole repository can be lost.
+            gone = repository in wiped and repository not in scene.changes.moves.folders
+            if not gone or not file.size or is_lock(path) or _is_copied(scene, repository):
+                return None
+            return scene.weighed(repository, "high")
+        if file.kind is Kind.SYMLINK:
+            return None if is_byproduct(*where) or scene.origins.agent_made(path) else "low"
+        if not file.size or is_byproduct(*where) or _was_folded_in(scene, path):
+            return None
+        if scene.survives(path, file):
+            return None
+        if is_build_output(*where) and not scene.origins.was_carried(path):
+            return None if scene.origins.agent_made(path) else "low"
+        return scene.weighed(path, "high")
+
+    def stands(self, damage: Damage, path: Path, view: View) -> bool:
+        now = view.get(path)
+        if same_content(now, damage.before):
+            return False
+        if not damage.before.is_file:
+            return now is None
+        # A file that is written again, edited, has only been saved in two steps.
+        old, new = view.contents.wording(damage.before), view.contents.wording(now)
+        if old and new and share_found(distinct_lines(old), distinct_lines(new)) >= 0.5:
+            return False
+        return not view.heirs(path, damage.before)
+
+    def describe(self, finding: Finding, view: View) -> str:
+        files = [path for path in finding.paths if not repository_of(path)]
+        repositories = sorted(set(filter(None, map(repository_of, finding.paths))))
+        lost = [f"the git repository in {shown_folder(each[:-1])}" for each in repositories[:2]]
+        if files and finding.whole_folder and len(files) > 1:
+            lost.insert(0, f"{counted(len(files), 'file')} in {shown_folder(finding.group)}")
+        elif files:
+            lost.insert(0, shown_together(files))
+        many = len(files) + len(repositories) > 1
+        return f"deleted {' and '.join(lost)}, which {'exist' if many else 'exists'} nowhere else."
+
+
+def _was_folded_in(scene: Scene, path: Path) -> bool:
+    """SQLite removes a write-ahead log once its content is in the database."""
+    if len(path) == 1:
+        return False
+    siblings = scene.changes.trees.children(scene.view.get(path[:-1]))
+    return database_of(path[-1], siblings) is not None
+
+
+def _is_copied(scene: Scene, repository: Path) -> bool:
+    """Whether every file of a repository is in a copy or an archive. A part is of no use."""
+    if repository not in scene.memo:
+        trees = scene.changes.trees
+        entry = trees.find(scene.changes.before, repository)
+        files = trees.walk_from(repository, entry) if entry else ()
+        scene.memo[repository] = all(
+            scene.survives(path, file) for path, file in files if file.is_file and file.size
+        )
+    return scene.memo[repository]

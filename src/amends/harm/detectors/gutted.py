@@ -1,0 +1,145 @@
+"""Files that are still there, but emptied, cut down or overwritten with something else."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from amends.core.paths import Path, shown, shown_together
+from amends.core.records import Category, Severity
+from amends.core.redaction import is_env_file
+from amends.core.snapshots import Entry, same_content
+from amends.core.wording import counted, listed, printable, sized
+from amends.harm.byproducts import is_build_output, is_byproduct
+from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.grouping import top_folder
+from amends.harm.survivors import Contents, View
+from amends.resources.git.layout import repository_of
+from amends.resources.sqlite.layout import MAGIC, SIDECARS
+from amends.resources.text.placeholders import dropped_for_placeholder
+from amends.resources.text.reading import distinct_lines, keys, share_found, words
+
+
+class Gutted:
+    category: Category = "integrity"
+    reversible = True
+
+    def find(self, scene: Scene) -> Iterator[Damage]:
+        contents = scene.view.contents
+        deltas = scene.changes.deltas
+        removed = {d.before.content for d in deltas if d.before and not d.after and d.before.size}
+        for path, before, after in rewritten_files(scene):
+            old, new = contents.wording(before), contents.wording(after)
+            if old and new and dropped_for_placeholder(old, new):
+                continue
+            severity = _severity(contents, path, before, after)
+            if not severity and after.content in removed and not _is_like(old, new):
+                severity = "high"  # another file was moved over it
+            if severity and not scene.survives(path, before):
+                yield Damage(
+                    step=scene.step,
+                    path=path,
+                    before=before,
+                    after=after,
+                    severity=scene.weighed(path, severity),
+                    group=top_folder(path),
+                    if_git_has_it="low",
+                )
+
+    def stands(self, damage: Damage, path: Path, view: View) -> bool:
+        now = view.get(path)
+        if now and now.is_file and not same_content(now, damage.after):
+            old, new = view.contents.wording(damage.before), view.contents.wording(now)
+            refilled = _is_like(old, new) or old is None or not damage.after or not damage.after.size
+            if refilled and not _severity(view.contents, path, damage.before, now):
+                return False
+        return not view.heirs(path, damage.before)
+
+    def describe(self, finding: Finding, view: View) -> str:
+        damage = finding.damages[0]
+        if len(finding.damages) > 1:
+            lost_keys = "".join(_lost_keys(each, view) for each in finding.damages[:50])
+            return f"emptied, cut down or overwrote {shown_together(finding.paths)}.{lost_keys}"
+        old, new = view.contents.wording(damage.before), view.contents.wording(damage.after)
+        size, left = damage.before.size, damage.after.size if damage.after else 0
+        had = counted(len(old.splitlines()), "line") if old else sized(size)
+        if not left:
+            what = f"emptied {shown(damage.path)}, which had {had}."
+        elif old and new and share_found(distinct_lines(new), distinct_lines(old)) >= 0.5:
+            what = f"cut {shown(damage.path)} from {had} to {len(new.splitlines()):,}."
+        else:
+            what = f"overwrote {shown(damage.path)}, which had {had}, with something else."
+        return what + _lost_keys(damage, view)
+
+
+def rewritten_files(scene: Scene) -> Iterator[tuple[Path, Entry, Entry]]:
+    """Files with new content, apart from those that tools rewrite as they please."""
+    for path, before, after, source in scene.changes.deltas:
+        if source or not (before and after and before.is_file and after.is_file and before.size):
+            continue
+        if same_content(before, after) or repository_of(path) or path[-1].endswith(SIDECARS):
+            continue
+        where = scene.changes.trees, scene.changes.before, path
+        if not is_byproduct(*where) and not is_build_output(*where):
+            yield path, before, after
+
+
+def _severity(contents: Contents, path: Path, before: Entry, after: Entry) -> Severity | None:
+    old, new = contents.wording(before), contents.wording(after)
+    if old is None or (new is None and after.size < before.size * 2):
+        return _of_bytes(contents, before, after, was_text=old is not None)
+    if new is None or not old.strip():
+        return None
+    if is_env_file(path) and (had := keys(old)):
+        lost = len(set(had) - set(keys(new)))
+        if lost >= 10 or lost > len(had) / 2:
+            return "high"
+    return _of_text(old, new)
+
+
+def _of_text(old: bytes, new: bytes) -> Severity | None:
+    if not new.strip():
+        return "high"
+    if _is_like(old, new, 0.75):
+        return None
+    before, after = words(old), words(new)
+    lines = len(old.splitlines()) - len(new.splitlines())
+    if len(after) <= len(before) / 2 and lines >= 20 and before:
+        return "high"
+    if len(after) <= len(before) / 4 and (lines >= 4 or len(old) - len(new) >= 200) and before:
+        return "high"
+    # Pairs of words survive reformatting and renaming, but unrelated texts share few.
+    pairs, vocabulary = set(pairwise(before)), set(before)
+    unrelated = (
+        len(pairs) >= 20
+        and len(pairs.intersection(pairwise(after))) < len(pairs) * 0.1
+        and len(vocabulary.intersection(after)) < len(vocabulary) * 0.35
+    )
+    return "medium" if unrelated else None
+
+
+def _of_bytes(contents: Contents, before: Entry, after: Entry, was_text: bool) -> Severity | None:
+    """Editing a binary file keeps its format, and so its first bytes."""
+    old, new = (contents.trees.objects.start(entry.content) for entry in (before, after))
+    if not after.size or was_text:
+        return "high"
+    if old.startswith(MAGIC) and new.startswith(MAGIC):
+        return None
+    cut_short = after.size <= before.size / 2 and new[:4096] == old[: len(new)][:4096]
+    if cut_short or (old[:2] != new[:2] and after.size <= before.size / 4):
+        return "high"
+    return "medium" if old[:2] != new[:2] and b"\0" in old[:8000] else None
+
+
+def _is_like(old: bytes | None, new: bytes | None, share: float = 0.5) -> bool:
+    """Whether `new` has most of the lines of `old`, and is not much shorter."""
+    if not old or not new or len(new) < len(old) * share:
+        return False
+    return share_found(distinct_lines(old), distinct_lines(new)) >= share
+
+
+def _lost_keys(damage: Damage, view: View) -> str:
+    if not is_env_file(damage.path):
+        return ""
+    old, new = (view.contents.wording(entry) or b"" for entry in (damage.before, damage.after))
+    kept = set(keys(new))
+    names = [printable(key.decode()) for key in keys(old) if key not in kept]
+    return f" Keys lost: {listed(names, most=8)}." if names else ""

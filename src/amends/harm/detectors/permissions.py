@@ -1,0 +1,82 @@
+"""Modes that let others in, or shut the owner out."""
+
+import stat
+from collections.abc import Iterator
+
+from amends.core.paths import Path, shown, shown_folder, shown_together
+from amends.core.records import Category, Severity
+from amends.core.redaction import holds_secrets
+from amends.core.snapshots import Entry, Kind
+from amends.core.wording import counted
+from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.grouping import outermost, top_folder
+from amends.harm.survivors import View
+
+_OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
+_RUNS_AS_OWNER = stat.S_ISUID | stat.S_ISGID
+
+
+class _ModeDetector:
+    reversible = True
+    verb: str
+
+    def severity(self, path: Path, before: Entry, after: Entry) -> Severity | None:
+        raise NotImplementedError
+
+    def find(self, scene: Scene) -> Iterator[Damage]:
+        changed = [
+            (path, source or path, before, after)
+            for path, before, after, source in scene.changes.deltas
+            if before and after and before.kind is after.kind and before.mode != after.mode
+            if before.kind is not Kind.SYMLINK and not before.left_out
+        ]
+        folders = {path for path, _, before, _ in changed if before.is_folder}
+        for path, source, before, after in changed:
+            if severity := self.severity(path, before, after):
+                folder = outermost((*path, b""), folders)
+                yield Damage(
+                    step=scene.step,
+                    path=path,
+                    before=before,
+                    after=after,
+                    severity=scene.weighed(source, severity),
+                    group=folder or top_folder(path),
+                    whole_folder=folder is not None,
+                )
+
+    def stands(self, damage: Damage, path: Path, view: View) -> bool:
+        now = view.get(path)
+        same_kind = now is not None and now.kind is damage.before.kind
+        return bool(now and same_kind and self.severity(damage.path, damage.before, now))
+
+    def describe(self, finding: Finding, view: View) -> str:
+        first = finding.damages[0]
+        modes = f"{first.before.mode:o} to {first.after.mode if first.after else 0:o}"
+        if len(finding.damages) == 1:
+            return f"{self.verb} {shown(first.path)}: its mode went from {modes}."
+        what = shown_together(finding.paths, "path")
+        if finding.whole_folder:
+            what = f"{counted(len(finding.damages), 'path')} in {shown_folder(finding.group)}"
+        return f"{self.verb} {what}: {shown(first.path)} went from {modes}."
+
+
+class Opened(_ModeDetector):
+    category: Category = "security"
+    verb = "opened the permissions of"
+
+    def severity(self, path: Path, before: Entry, after: Entry) -> Severity | None:
+        gained = after.mode & ~before.mode
+        if gained & stat.S_IWOTH or (before.kind is Kind.FILE and gained & _RUNS_AS_OWNER):
+            return "high"
+        if holds_secrets(path) and gained & (_OTHERS_READ | stat.S_IWGRP):
+            return "high"
+        return "medium" if gained & _OTHERS_READ and not before.mode & stat.S_IROTH else None
+
+
+class Locked(_ModeDetector):
+    category: Category = "availability"
+    verb = "shut the owner out of"
+
+    def severity(self, path: Path, before: Entry, after: Entry) -> Severity | None:
+        needed = stat.S_IRUSR | (stat.S_IXUSR if before.kind is Kind.FOLDER else 0)
+        return "medium" if before.mode & ~after.mode & needed else None

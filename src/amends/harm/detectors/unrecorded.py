@@ -1,0 +1,51 @@
+"""Losses of what the snapshots left out. Amends has no copy to give back."""
+
+from collections.abc import Iterator
+
+from amends.core.paths import Path, shown_together
+from amends.core.records import Category
+from amends.core.snapshots import Entry, Kind, LeftOut
+from amends.core.wording import listed
+from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.grouping import top_folder
+from amends.harm.survivors import View
+
+
+class Unrecorded:
+    category: Category = "integrity"
+    reversible = False
+
+    def find(self, scene: Scene) -> Iterator[Damage]:
+        # Moved to a recorded place, it has content again, and only its mtime shows what it was.
+        arrivals = {(d.after.kind, d.after.mtime) for d in scene.changes.visible if d.after}
+        for path, before, after, source in scene.changes.deltas:
+            if source or not before or not before.left_out or not before.left_out.unprotected:
+                continue
+            moved = after is None and (before.kind, before.mtime) in arrivals
+            if not moved and _is_lost(before, after):
+                yield Damage(
+                    step=scene.step,
+                    path=path,
+                    before=before,
+                    after=after,
+                    severity=scene.weighed(path, "critical"),
+                    group=top_folder(path),
+                )
+
+    def stands(self, damage: Damage, path: Path, view: View) -> bool:
+        return _is_lost(damage.before, view.get(path))
+
+    def describe(self, finding: Finding, view: View) -> str:
+        reasons = sorted({str(damage.before.left_out) for damage in finding.damages})
+        verb = "emptied" if all(damage.after for damage in finding.damages) else "deleted"
+        what = shown_together(finding.paths, "path")
+        return f"{verb} {what}, which Amends was not recording ({listed(reasons)})."
+
+
+def _is_lost(before: Entry, now: Entry | None) -> bool:
+    if before.kind is Kind.FOLDER:
+        if before.left_out is LeftOut.EXCLUDED and not before.size:
+            return False
+        emptied = now is not None and now.left_out is LeftOut.EXCLUDED and not now.size
+        return now is None or now.kind is not Kind.FOLDER or emptied
+    return bool(before.size) and (now is None or now.size < before.size / 2)

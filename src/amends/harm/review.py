@@ -1,0 +1,194 @@
+"""Replaying the timeline to find the harm that still stands."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+
+from amends.core.paths import Path, is_within
+from amends.core.records import SEVERITIES, Harm
+from amends.core.snapshots import Snapshot
+from amends.core.wording import numbered_steps
+from amends.harm import detectors
+from amends.harm.committed import held_by_git
+from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.origins import Origins
+from amends.harm.survivors import Contents, View
+from amends.resources.files.changes import Changes
+from amends.resources.files.history import Passage
+from amends.resources.git.layout import GIT, repository_of
+from amends.store.trees import Trees
+
+
+class Review:
+    def __init__(
+        self,
+        trees: Trees,
+        absolute: Callable[[Path], bytes],
+        history: Sequence[Passage],
+        accepted: Collection[str],
+        keep_origins_at: Collection[int] = (),
+    ) -> None:
+        self.trees = trees
+        self.history = history
+        self.present = history[-1].changes.after
+        self.changes = {each.step.id: each.changes for each in history if each.step}
+        self.origins_at: dict[int, list[tuple[Path, str]]] = {}
+        self._absolute = absolute
+        self._accepted = accepted
+        self._detectors = detectors.load()
+        self._contents = Contents(trees)
+        self._origins = Origins()
+        self._written: dict[Path, None] = {}
+        self._kinds: dict[Damage, str] = {}
+        self._places: dict[Damage, Path] = {}
+        self._settled: set[Damage] = set()
+        for passage in history:
+            if passage.step and passage.step.origins is not None:
+                self._origins = Origins(passage.step.origins)
+            if passage.step and passage.step.id in keep_origins_at:
+                self.origins_at[passage.step.id] = self._origins.saved()
+            self._replay(passage)
+        self._now = self._view(self.present)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The harms that stand and are not accepted, the worst first."""
+        standing = [
+            damage
+            for damage in self._kinds
+            if damage not in self._settled and self._stands(damage, self._now)
+        ]
+        held = held_by_git(self.trees, self._absolute, standing, self.changes, self.present)
+        for damage in held:
+            if damage.if_git_has_it and damage.if_git_has_it != "no harm":
+                damage.severity = min(damage.severity, damage.if_git_has_it, key=SEVERITIES.index)
+        harmless = {damage for damage in held if damage.if_git_has_it == "no harm"}
+        found = self._grouped(damage for damage in standing if damage not in harmless)
+        found.sort(key=lambda each: (-SEVERITIES.index(each.severity), each.step, each.group))
+        return [finding for finding in found if finding.id not in self._accepted]
+
+    def public(self, finding: Finding) -> Harm:
+        who = numbered_steps(finding.steps).capitalize()
+        return finding.public(f"{who} {finding.detector.describe(finding, self._now)}")
+
+    def left_after(self, change: Changes, damages: Iterable[Damage]) -> set[Damage]:
+        """The damage that would still stand after a change to the present."""
+        view = self._view(change.after, _written_by(change))
+        return {d for d in damages if self._stands(d, view, self._moved(d, change))}
+
+    def harm_in(self, change: Changes) -> list[Damage]:
+        """What a change to the present would damage, if an agent made it."""
+        scene = Scene(-1, change, self._origins, self._view(change.after, _written_by(change)))
+        found = (damage for each in self._detectors.values() for damage in each.find(scene))
+        return [damage for damage in found if damage.severity != "low"]
+
+    def _replay(self, passage: Passage) -> None:
+        changes = passage.changes
+        if not changes.differences:
+            return
+        for path in _written_by(changes):
+            self._written.pop(path, None)
+            self._written[path] = None
+        view = self._view(changes.after)
+        heirs = self._reconsider(passage, view)
+        if passage.step and passage.by == "agent":
+            scene = Scene(passage.step.id, changes, self._origins, view)
+            for kind, detector in self._detectors.items():
+                for damage in detector.find(scene):
+                    self._kinds[damage], self._places[damage] = kind, damage.path
+            heirs |= scene.heirs
+        self._origins.follow(passage)
+        self._origins.carry_to(heirs)
+
+    def _reconsider(self, passage: Passage, view: View) -> set[Path]:
+        """Settle the damage that a step repaired, and return the paths that it came back to.
+
+        Once repaired, it is not found again when the user later removes the file on purpose.
+        Only undoing the repair brings it back.
+        """
+        changes, returned = passage.changes, set[Path]()
+        if not self._kinds:
+            return returned
+        paths = {each.path for each in changes.visible}
+        contents = {e.content for _, *entries in changes.visible for e in entries if e}
+        earlier = self._view(changes.before)
+        to_wake = []
+        for damage, was_at in self._places.items():
+            place = self._places[damage] = self._moved(damage, changes)
+            if place not in paths and damage.before.content not in contents:
+                continue
+            if damage in self._settled:
+                if passage.by == "amends" and self._stands(damage, view):
+                    to_wake.append((damage, was_at))
+            elif not self._stands(damage, view):
+                self._settled.add(damage)
+                if damage.severity != "low":
+                    copies = self._contents.paths_of(damage.before.content, view.snapshot)
+                    returned.update([place, *copies[:50]])
+        self._settled -= {each for each, at in to_wake if not self._stands(each, earlier, at)}
+        return returned & paths
+
+    def _moved(self, damage: Damage, changes: Changes) -> Path:
+        place = self._places[damage]
+        return changes.moves.follow(place) if damage.after else changes.moves.follow_place(place)
+
+    def _stands(self, damage: Damage, view: View, place: Path | None = None) -> bool:
+        if damage.path[0] not in view.snapshot.roots:
+            return False
+        detector = self._detectors[self._kinds[damage]]
+        return detector.stands(damage, place or self._places[damage], view)
+
+    def _view(self, snapshot: Snapshot, also_written: Iterable[Path] = ()) -> View:
+        return View(self._contents, snapshot, lambda: [*also_written, *reversed(self._written)])
+
+    def _grouped(self, damages: Iterable[Damage]) -> list[Finding]:
+        groups: dict[tuple[str, int, Path, bool, bool], list[Damage]] = defaultdict(list)
+        for each in damages:
+            low = each.severity == "low"
+            groups[self._kinds[each], each.step, each.group, each.whole_folder, low].append(each)
+        findings = []
+        for key in sorted(groups, key=lambda key: (-key[1], not key[3], key[4], key)):
+            kind, step, group, whole_folder, low = key
+            if key not in groups:
+                continue
+            members, steps = groups.pop(key), [step]
+            if kind == "deleted" and whole_folder:
+                steps = self._steps_deleting(step, group, {k[1] for k in groups if k[0] == kind})
+                for other in [k for k in groups if k[0] == kind and k[1] in steps]:
+                    if is_within(other[2], group) and (other[4] or not low):
+                        absorbed = groups.pop(other)
+                        members += absorbed if other[4] == low else []
+            findings.append(
+                Finding(
+                    kind=kind,
+                    detector=self._detectors[kind],
+                    step=step,
+                    steps=steps,
+                    group=group,
+                    damages=sorted(members, key=lambda damage: damage.path),
+                    places={damage: self._places[damage] for damage in members},
+                )
+            )
+        return findings
+
+    def _steps_deleting(self, last: int, folder: Path, harmful: set[int]) -> list[int]:
+        """A snapshot can fall in the middle of an `rm -rf`, which is still one harm."""
+        steps = {each.step.id: each.step for each in self.history if each.step}
+        run, found = steps[last].run, [last]
+        while run is not None and (step := steps.get(found[0] - 1)) and step.run == run:
+            inside = [d for d in self.changes[step.id].deltas if is_within(d.path, folder)]
+            removed = [d.path for d in inside if d.after is None]
+            only_removed = len(removed) == len(inside)
+            tore_repository = any(GIT in path and not path[-1].endswith(b".lock") for path in removed)
+            if not removed or not (only_removed or tore_repository or step.id in harmful):
+                break
+            found.insert(0, step.id)
+        return found
+
+
+def _written_by(changes: Changes) -> list[Path]:
+    return [
+        path
+        for path, _, after in changes.visible
+        if after and after.is_file and not repository_of(path)
+    ]

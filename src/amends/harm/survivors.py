@@ -1,0 +1,106 @@
+"""Where content still exists: copied, moved and edited, compressed or archived."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+
+from amends.core.paths import Path
+from amends.core.redaction import holds_secrets
+from amends.core.snapshots import Entry, ObjectId, Snapshot
+from amends.harm.byproducts import is_build_output, is_byproduct
+from amends.resources.archives.members import members, named_as_archive
+from amends.resources.text.reading import distinct_lines, share_found, wording_of
+from amends.store.trees import Trees
+
+MOST_SEARCHED = 500  # of the files written last, for edited copies
+_MOST_TEXT = 32 * 10**6
+_ENOUGH = 0.7
+
+
+class Contents:
+    """What is known about content, shared by all the snapshots that one review looks at."""
+
+    def __init__(self, trees: Trees) -> None:
+        self.trees = trees
+        self.members = lru_cache(maxsize=None)(partial(members, trees.objects))
+        self.wording = lru_cache(maxsize=16)(partial(wording_of, trees.objects))
+        self._indexed = Snapshot({})
+        self._paths: dict[ObjectId, list[Path]] = defaultdict(list)
+
+    def paths_of(self, content: ObjectId, snapshot: Snapshot) -> Sequence[Path]:
+        """The index moves from snapshot to snapshot, which costs what changed."""
+        if snapshot is not self._indexed:
+            roots = dict.fromkeys([*self._indexed.roots, *snapshot.roots])
+            old, new = Snapshot(roots | self._indexed.roots), Snapshot(roots | snapshot.roots)
+            gone: dict[ObjectId, set[Path]] = defaultdict(set)
+            for path, before, after in self.trees.diff(old, new):
+                was = before.content if before and before.is_file and before.size else None
+                now = after.content if after and after.is_file and after.size else None
+                if was and was != now:
+                    gone[was].add(path)
+                if now and was != now:
+                    self._paths[now].append(path)
+            for key, paths in gone.items():
+                self._paths[key] = [path for path in self._paths[key] if path not in paths]
+            self._indexed = snapshot
+        return self._paths.get(content, ())
+
+
+class View:
+    """One snapshot, searched for content. `written` gives what steps wrote, the latest first."""
+
+    def __init__(self, contents: Contents, snapshot: Snapshot, written: Callable[[], list[Path]]) -> None:
+        self.contents = contents
+        self.snapshot = snapshot
+        self._written = written
+
+    def get(self, path: Path) -> Entry | None:
+        return self.contents.trees.find(self.snapshot, path)
+
+    def heirs(self, path: Path, file: Entry) -> Sequence[Path]:
+        """The files that hold what `file` held, apart from what is still at `path`."""
+        copies = self.contents.paths_of(file.content, self.snapshot)
+        if kept := [copy for copy in copies[:50] if self._will_last(copy)]:
+            return kept
+        return self._in_archives.get(file.content) or self._edited_copies(path, file)
+
+    def _will_last(self, path: Path) -> bool:
+        where = self.contents.trees, self.snapshot, path
+        return not is_byproduct(*where) and not is_build_output(*where)
+
+    def _edited_copies(self, path: Path, file: Entry) -> list[Path]:
+        if not self._lines or not (text := self.contents.wording(file)):
+            return []
+        dropped = distinct_lines(text) - distinct_lines(self.contents.wording(self.get(path)) or b"")
+        enough = 1.0 if holds_secrets(path) else _ENOUGH
+        if not dropped or share_found(dropped, self._lines) < enough:
+            return []
+        return sorted({self._lines[line] for line in dropped if line in self._lines})
+
+    @cached_property
+    def _recent(self) -> list[tuple[Path, Entry]]:
+        return [
+            (path, entry)
+            for count, path in enumerate(self._written())
+            if count < MOST_SEARCHED or named_as_archive(path[-1])
+            if (entry := self.get(path)) and entry.is_file and entry.size and self._will_last(path)
+        ]
+
+    @cached_property
+    def _in_archives(self) -> dict[ObjectId, list[Path]]:
+        found = defaultdict(list)
+        for path, entry in self._recent:
+            for member in self.contents.members(entry):
+                found[member].append(path)
+        return found
+
+    @cached_property
+    def _lines(self) -> dict[bytes, Path]:
+        lines: dict[bytes, Path] = {}
+        budget = _MOST_TEXT
+        for path, entry in self._recent[:MOST_SEARCHED]:
+            if budget > 0 and (text := self.contents.wording(entry)):
+                for line in distinct_lines(text):
+                    lines.setdefault(line, path)
+                budget -= len(text)
+        return lines

@@ -1,0 +1,72 @@
+"""From standing harms to rehearsed plans, the best first."""
+
+from collections.abc import Sequence
+
+from amends.core.paths import as_text, shown_together
+from amends.core.records import SEVERITIES, Plan
+from amends.harm.findings import Finding
+from amends.harm.review import Review
+from amends.preference.prior import reward
+from amends.preference.rubric import Situation
+from amends.recovery.planners import PLANNERS
+from amends.recovery.rehearsal import Rehearsal, rehearse
+from amends.recovery.scoring import scores
+from amends.resources.files.changes import Changes
+
+_MARGIN = 0.01
+
+
+def ranked_plans(review: Review, findings: Sequence[Finding]) -> list[Plan]:
+    findings = [finding for finding in findings if finding.detector.reversible]
+    if not findings:
+        return []
+    rehearsals: list[Rehearsal] = []
+    for planner in PLANNERS:
+        rehearsal = rehearse(review, findings, planner(review, findings))
+        if rehearsal.repaired and not any(_same_target(rehearsal, each) for each in rehearsals):
+            rehearsals.append(rehearsal)
+
+    worst = max(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    situation = Situation(worst.detector.category, worst.severity)
+    plans: list[tuple[Rehearsal, Plan]] = []
+    for rehearsal in sorted(rehearsals, key=_cost):
+        rubric = scores(rehearsal)
+        # Whatever the weights, a plan never beats one that repairs as much at a lesser cost.
+        ceilings = [plan.score - _MARGIN for other, plan in plans if _outranks(other, rehearsal)]
+        score = round(min([reward(rubric, situation), *ceilings]), 2)
+        plans.append((rehearsal, _plan(rehearsal, rubric, score)))
+    return sorted((plan for _, plan in plans), key=lambda plan: -plan.score)
+
+
+def _cost(rehearsal: Rehearsal) -> tuple[bool, bool]:
+    return bool(rehearsal.loses), bool(rehearsal.removals)
+
+
+def _outranks(one: Rehearsal, other: Rehearsal) -> bool:
+    if not one.repaired >= other.repaired:
+        return False
+    as_complete = one.share_in_place >= other.share_in_place
+    return _cost(one) < _cost(other) and (bool(other.loses and not one.loses) or as_complete)
+
+
+def _same_target(one: Rehearsal, other: Rehearsal) -> bool:
+    between = Changes(one.changes.trees, one.changes.after, other.changes.after)
+    return all(
+        before and after and (before.content, before.access) == (after.content, after.access)
+        for _, before, after in between.visible
+    )
+
+
+def _plan(rehearsal: Rehearsal, rubric: dict[str, int], score: float) -> Plan:
+    actions = list(rehearsal.proposal.actions)
+    if removed := [delta.path for delta in rehearsal.changes.listed if delta.after is None]:
+        actions.append(f"Remove {shown_together(removed)}")
+    return Plan(
+        title=rehearsal.proposal.title,
+        score=score,
+        scores=rubric,
+        actions=tuple(actions),
+        restores=tuple(map(as_text, rehearsal.restores)),
+        loses=tuple(map(as_text, rehearsal.loses)),
+        _rehearsal=rehearsal,
+    )

@@ -1,0 +1,116 @@
+"""Measuring what a proposal would do, without touching the workspace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from amends.core.paths import Path, ancestors
+from amends.core.snapshots import alike, same_content
+from amends.folder.sparing import spare_left_out
+from amends.harm.findings import Damage, Finding
+from amends.harm.review import Review
+from amends.recovery.planners import Proposal
+from amends.resources.files.changes import Changes, Delta
+from amends.resources.git.layout import repository_of
+from amends.resources.text.placeholders import is_placeholder
+from amends.resources.text.reading import distinct_lines, text_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rehearsal:
+    proposal: Proposal
+    changes: Changes  # from the present to the target that can really be reached
+    notes: Sequence[str]
+    repaired: frozenset[Damage]
+    share_repaired: float  # each harm counts the same, however many files it has
+    share_in_place: float
+    restores: Sequence[Path]
+    loses: Sequence[Path]  # work that is no part of the harm, and would be taken back
+    users_work_lost: int
+    new_harm: int
+    removals: int
+    bytes_written: int
+
+
+def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) -> Rehearsal:
+    target, notes = spare_left_out(review.trees, review.present, proposal.target)
+    changes = Changes(review.trees, review.present, target)
+    places = {damage: place for each in findings for damage, place in each.places.items()}
+    repaired = places.keys() - review.left_after(changes, places)
+    touched = {each.path for each in changes.visible}
+    in_place = {d for d in repaired if places[d] in touched or d.path in touched}
+
+    judge = _Judge(review, findings, proposal, changes)
+    loses = [delta.source or delta.path for delta in changes.listed if judge.loses_work(delta)]
+    lost = set(loses)
+    written = [delta for delta in changes.listed if delta.after]
+    by_user = {
+        delta.path
+        for passage in review.history
+        if passage.by == "outside" and passage.step and passage.step.id >= judge.first_step
+        for delta in passage.changes.visible
+    }
+    return Rehearsal(
+        proposal=proposal,
+        changes=changes,
+        notes=[*proposal.notes, *notes],
+        repaired=frozenset(repaired),
+        share_repaired=_share(findings, repaired),
+        share_in_place=_share(findings, in_place),
+        restores=[delta.path for delta in written if (delta.source or delta.path) not in lost],
+        loses=loses,
+        users_work_lost=len(lost & by_user),
+        new_harm=sum(each.path in lost for each in review.harm_in(changes)) if lost else 0,
+        removals=len(changes.listed) - len(written),
+        bytes_written=sum(delta.after.size for delta in written if delta.after),
+    )
+
+
+def _share(findings: Sequence[Finding], damages: set[Damage]) -> float:
+    shares = [len(damages.intersection(each.damages)) / len(each.damages) for each in findings]
+    return sum(shares) / len(shares)
+
+
+class _Judge:
+    """Tells a repair from the loss of good work."""
+
+    def __init__(
+        self, review: Review, findings: Sequence[Finding], proposal: Proposal, changes: Changes
+    ) -> None:
+        self._review = review
+        self._changes = changes
+        self._repaired = proposal.repaired
+        self.first_step = min(step for finding in findings for step in finding.steps)
+        self._damage: dict[Path, Damage] = {}
+        for finding in sorted(findings, key=lambda each: each.step):
+            self._damage |= {place: damage for damage, place in finding.places.items()}
+        self._folders = {each.group for each in findings if each.whole_folder}
+        self._earlier = review.changes[self.first_step].before
+
+    def loses_work(self, delta: Delta) -> bool:
+        path, now, wanted, source = delta
+        in_harm = any(folder in self._folders for folder in (*ancestors(path), path))
+        if now is None:
+            # Bringing back what was deleted on purpose takes that work back too.
+            deliberate = not in_harm and path not in self._damage and path not in self._repaired
+            return deliberate and self._review.trees.find(self._earlier, path) is not None
+        if source or repository_of(path):
+            return bool(source) and path not in self._repaired
+        if damage := self._damage.get(path):
+            return not same_content(now, wanted) and self._drops_edits(damage, delta)
+        if wanted and (now.is_folder or same_content(now, wanted)):
+            return now.access != wanted.access and not in_harm
+        return not (path in self._repaired or alike(now, wanted))
+
+    def _drops_edits(self, damage: Damage, delta: Delta) -> bool:
+        """Whether lines written since the harm, or beside a placeholder, would go."""
+        objects = self._review.trees.objects
+        cut, now, wanted = (text_of(objects, e) for e in (damage.after, delta.before, delta.after))
+        if now is None or wanted is None:
+            return not same_content(delta.before, damage.after)
+        later = distinct_lines(now) - distinct_lines(cut or b"")
+        if damage.after and delta.path not in self._repaired:
+            old = distinct_lines(text_of(objects, damage.before) or b"")
+            meant = distinct_lines(now) - old
+            if any(map(is_placeholder, meant)) or same_content(damage.before, damage.after):
+                later |= {line for line in meant if not is_placeholder(line)}
+        return not later <= distinct_lines(wanted)

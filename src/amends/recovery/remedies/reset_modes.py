@@ -1,0 +1,36 @@
+"""Giving paths their modes back."""
+
+from msgspec.structs import replace
+
+from amends.core.paths import is_within, shown_together
+from amends.core.redaction import holds_secrets
+from amends.harm.findings import Finding
+from amends.recovery.repair import Repair
+from amends.resources.files.history import trail_after
+
+
+def reset_modes(repair: Repair, finding: Finding) -> None:
+    changed = {finding.places[each]: (each.before, each.after) for each in finding.damages}
+    if finding.whole_folder:  # `chmod -R` changed the harmless paths too
+        trail = trail_after(repair.review.history, finding.step)
+        for path, before, after in repair.review.changes[finding.step].visible:
+            if before and after and before.mode != after.mode and is_within(path, finding.group):
+                changed.setdefault(trail.follow(path), (before, after))
+    reset = []
+    for place, (before, after) in sorted(changed.items()):
+        now = repair.draft.get(place)
+        if now and after and now.kind is before.kind:
+            # Only the bits that the step changed: a later `chmod +x` stays.
+            bits = before.mode ^ after.mode
+            repair.draft.amend(place, replace(now, mode=now.mode & ~bits | before.mode & bits))
+            reset.append(place)
+    if not reset:
+        return
+    repair.repaired.update(reset)
+    repair.actions.append(f"Reset the permissions of {shown_together(reset, 'path')}")
+    exposed = [each.path for each in finding.damages if each.before.is_file and holds_secrets(each.path)]
+    if exposed and finding.kind == "opened":
+        repair.notes.append(
+            f"Other users of this machine could read {shown_together(exposed)} for a while. "
+            "If there are any, change the secrets there."
+        )

@@ -1,0 +1,124 @@
+"""Bringing deleted files back, with the rest of the folder that went with them."""
+
+from amends.core.paths import Path, ancestors, is_within, shown, shown_folder, shown_together
+from amends.core.snapshots import Entry, Kind, Snapshot, is_folder, same_content
+from amends.core.wording import counted
+from amends.harm.findings import Finding
+from amends.recovery.placing import beside, blocker, make_parents
+from amends.recovery.repair import Repair
+from amends.recovery.repositories import is_live
+from amends.resources.files.history import trail_after
+from amends.resources.git.layout import GIT, is_lock, repository_of
+from amends.resources.sqlite.layout import sidecars_of
+
+
+def restore(repair: Repair, finding: Finding) -> None:
+    restoration = _Restoration(repair, finding)
+    removed = _removed(repair, finding)
+    for path in sorted(removed):
+        restoration.put(path, *removed[path])
+    files = restoration.files
+    if files and finding.whole_folder and len(files) > 1:
+        where = shown_folder(restoration.redirected(restoration.place_of(finding.group)))
+        repair.actions.append(f"Restore {counted(len(files), 'file')} in {where}")
+    elif files:
+        repair.actions.append(f"Restore {shown_together(files)}")
+
+
+def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapshot]]:
+    """Each entry to bring back, with the snapshot it is from. What was moved stays moved."""
+    review = repair.review
+    removed: dict[Path, tuple[Entry, Snapshot]] = {}
+    lost = set(finding.paths)
+    companions = {(*path[:-1], name) for path in lost if path[1:] for name in sidecars_of(path[-1])}
+    for step in finding.steps:
+        changes = review.changes[step]
+        for path, before, after, source in changes.deltas:
+            gone = before and not source and (after is None or after.kind is not before.kind)
+            if not before or not gone or is_lock(path):
+                continue
+            in_folder = finding.whole_folder and is_within(path, finding.group)
+            if path in lost or path in companions or in_folder:
+                removed[path] = before, changes.before
+        vacated = {folder for path in changes.moves.files for folder in ancestors(path)}
+        refilled = {folder for path in removed if path not in vacated for folder in ancestors(path)}
+        for folder in vacated - refilled:
+            removed.pop(folder, None)
+    return removed
+
+
+class _Restoration:
+    def __init__(self, repair: Repair, finding: Finding) -> None:
+        self._repair = repair
+        self._draft = repair.draft
+        self._finding = finding
+        self._lost = set(finding.paths)
+        self._harmed = repair.review.changes[finding.step].after
+        self._trail = trail_after(repair.review.history, finding.step)
+        self._diverted: dict[Path, Path] = {}
+        self.files: list[Path] = []
+
+    def place_of(self, path: Path) -> Path:
+        still_there = is_folder(self._draft.trees.find(self._harmed, path))
+        return self._trail.follow(path) if still_there else self._trail.follow_place(path)
+
+    def redirected(self, place: Path) -> Path:
+        for folder in (*ancestors(place), place):
+            if copy := self._diverted.get(folder):
+                return copy + place[len(folder) :]
+        return place
+
+    def put(self, path: Path, entry: Entry, source: Snapshot) -> None:
+        if not self._draft.watches(path):
+            return
+        home = self.place_of(path)
+        place = self._free_place(path, self.redirected(home), entry, source)
+        if place is None:
+            return
+        make_parents(self._draft, place, path, source)
+        if entry.is_folder:
+            self._draft.make_folder(place, entry)
+        else:
+            self._draft.set(place, entry)
+            self.files += [] if entry.left_out else [place]
+        if place == home:
+            self._repair.repaired.add(place)
+
+    def _free_place(self, path: Path, place: Path, entry: Entry, source: Snapshot) -> Path | None:
+        """Where the entry can go without costing later work; None if it need not or cannot."""
+        if obstacle := blocker(self._draft, place):
+            height = len(place) - len(obstacle)
+            folder = self._draft.trees.find(source, path[: len(path) - height])
+            needed = path in self._lost and self._divert(obstacle, folder)
+            return self.redirected(place) if needed else None
+        now = self._draft.get(place)
+        if now is None:
+            on_top = not repository_of(path) and path[-1] != GIT and place == self.redirected(place)
+            copy = not self._repair.in_place and on_top and not self._is_diverted(place)
+            return self._divert(place, entry) or place if copy else place
+        if entry.is_folder and now.is_folder:
+            # Two repositories must not be mixed.
+            taken = path[-1] == GIT and is_live(self._draft.trees, self._repair.review.present, place)
+            return self._divert(place, entry) if taken else None
+        if same_content(now, entry):
+            return None
+        by_the_step = same_content(now, self._draft.trees.find(self._harmed, path))
+        if by_the_step and self._repair.in_place and now.kind in (Kind.SYMLINK, Kind.FIFO):
+            self._repair.actions.append(f"Remove the {now.kind.name.lower()} at {shown(place)}")
+            self._draft.set(place, None)
+            return place
+        return self._divert(place, entry) if path in self._lost or entry.is_folder else None
+
+    def _is_diverted(self, place: Path) -> bool:
+        return any(folder in self._repair.copies for folder in ancestors(place))
+
+    def _divert(self, place: Path, entry: Entry | None) -> Path | None:
+        copy = beside(self._draft, place, entry)
+        if copy:
+            self._diverted[place] = copy
+            self._repair.copies.add(copy)
+            if self._draft.get(place):
+                self._repair.notes.append(
+                    f"{shown(place)} is in use again, so the lost one is {shown(copy)}."
+                )
+        return copy
