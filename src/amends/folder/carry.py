@@ -50,7 +50,9 @@ class _Carrier:
             return new
         if not alike(now, new):
             self.stayed.append(path)
-        return now
+            return now
+        # `new` also says which other files this one is a hard link of.
+        return new if self._midway and new and new.is_file else now
 
     def _is_half_done(self, old: Entry | None, new: Entry | None, now: Entry | None) -> bool:
         if not self._midway or old is None:

@@ -90,7 +90,9 @@ def _relinked(
         if anchor:
             claimed.add(inodes[anchor])
         # With no inode to keep, the first path to be written gets the content.
-        moving = [each for each, _ in group if not anchor or inodes.get(each.path) != inodes[anchor]]
+        moving = [
+            each for each, _ in group if not anchor or inodes.get(each.path) != inodes[anchor]
+        ]
         moving.sort(key=lambda each: (each.path in inodes, each.path))
         for each in moving:
             if each.path in inodes:

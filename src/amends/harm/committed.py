@@ -3,11 +3,12 @@
 import os
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path as FilePath
 
 from amends.core.paths import Path, ancestors
 from amends.core.snapshots import Snapshot, is_folder
+from amends.folder.places import Places
 from amends.harm.findings import Damage
 from amends.resources.files.changes import Changes
 from amends.resources.git.layout import GIT
@@ -18,7 +19,7 @@ from amends.store.trees import Trees
 
 def held_by_git(
     trees: Trees,
-    absolute: Callable[[Path], bytes],
+    places: Places,
     damages: Sequence[Damage],
     steps: Mapping[int, Changes],
     present: Snapshot,
@@ -38,7 +39,7 @@ def held_by_git(
                 export(trees, then, FilePath(private, ".git"))
                 found = reachable(trees.objects, FilePath(private), files)
         else:
-            found = reachable(trees.objects, FilePath(os.fsdecode(absolute(project))), files)
+            found = reachable(trees.objects, FilePath(os.fsdecode(places.absolute(project))), files)
         held.update(damage for damage in asked if damage.before.content in found)
     return held
 

@@ -1,13 +1,14 @@
 """Replaying the timeline to find the harm that still stands."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from amends.core.paths import Path, is_within
 from amends.core.records import SEVERITIES, Harm
 from amends.core.snapshots import Snapshot
 from amends.core.wording import numbered_steps
+from amends.folder.places import Places
 from amends.harm import detectors
 from amends.harm.committed import held_by_git
 from amends.harm.findings import Damage, Finding, Scene
@@ -23,7 +24,7 @@ class Review:
     def __init__(
         self,
         trees: Trees,
-        absolute: Callable[[Path], bytes],
+        places: Places,
         history: Sequence[Passage],
         accepted: Collection[str],
         keep_origins_at: Collection[int] = (),
@@ -33,14 +34,15 @@ class Review:
         self.present = history[-1].changes.after
         self.changes = {each.step.id: each.changes for each in history if each.step}
         self.origins_at: dict[int, list[tuple[Path, str]]] = {}
-        self._absolute = absolute
+        self.places = places
+        self.held_by_git: set[Path] = set()
         self._accepted = accepted
         self._detectors = detectors.load()
         self._contents = Contents(trees)
         self._origins = Origins()
         self._written: dict[Path, None] = {}
         self._kinds: dict[Damage, str] = {}
-        self._places: dict[Damage, Path] = {}
+        self._now_at: dict[Damage, Path] = {}
         self._settled: set[Damage] = set()
         for passage in history:
             if passage.step and passage.step.origins is not None:
@@ -58,7 +60,8 @@ class Review:
             for damage in self._kinds
             if damage not in self._settled and self._stands(damage, self._now)
         ]
-        held = held_by_git(self.trees, self._absolute, standing, self.changes, self.present)
+        held = held_by_git(self.trees, self.places, standing, self.changes, self.present)
+        self.held_by_git = {damage.path for damage in held}
         for damage in held:
             if damage.if_git_has_it and damage.if_git_has_it != "no harm":
                 damage.severity = min(damage.severity, damage.if_git_has_it, key=SEVERITIES.index)
@@ -66,6 +69,9 @@ class Review:
         found = self._grouped(damage for damage in standing if damage not in harmless)
         found.sort(key=lambda each: (-SEVERITIES.index(each.severity), each.step, each.group))
         return [finding for finding in found if finding.id not in self._accepted]
+
+    def origins_now(self) -> list[tuple[Path, str]]:
+        return self._origins.saved()
 
     def public(self, finding: Finding) -> Harm:
         who = numbered_steps(finding.steps).capitalize()
@@ -95,7 +101,7 @@ class Review:
             scene = Scene(passage.step.id, changes, self._origins, view)
             for kind, detector in self._detectors.items():
                 for damage in detector.find(scene):
-                    self._kinds[damage], self._places[damage] = kind, damage.path
+                    self._kinds[damage], self._now_at[damage] = kind, damage.path
             heirs |= scene.heirs
         self._origins.follow(passage)
         self._origins.carry_to(heirs)
@@ -113,8 +119,8 @@ class Review:
         contents = {e.content for _, *entries in changes.visible for e in entries if e}
         earlier = self._view(changes.before)
         to_wake = []
-        for damage, was_at in self._places.items():
-            place = self._places[damage] = self._moved(damage, changes)
+        for damage, was_at in self._now_at.items():
+            place = self._now_at[damage] = self._moved(damage, changes)
             if place not in paths and damage.before.content not in contents:
                 continue
             if damage in self._settled:
@@ -129,14 +135,14 @@ class Review:
         return returned & paths
 
     def _moved(self, damage: Damage, changes: Changes) -> Path:
-        place = self._places[damage]
+        place = self._now_at[damage]
         return changes.moves.follow(place) if damage.after else changes.moves.follow_place(place)
 
     def _stands(self, damage: Damage, view: View, place: Path | None = None) -> bool:
         if damage.path[0] not in view.snapshot.roots:
             return False
         detector = self._detectors[self._kinds[damage]]
-        return detector.stands(damage, place or self._places[damage], view)
+        return detector.stands(damage, place or self._now_at[damage], view)
 
     def _view(self, snapshot: Snapshot, also_written: Iterable[Path] = ()) -> View:
         return View(self._contents, snapshot, lambda: [*also_written, *reversed(self._written)])
@@ -166,7 +172,7 @@ class Review:
                     steps=steps,
                     group=group,
                     damages=sorted(members, key=lambda damage: damage.path),
-                    places={damage: self._places[damage] for damage in members},
+                    places={damage: self._now_at[damage] for damage in members},
                 )
             )
         return findings
@@ -179,7 +185,9 @@ class Review:
             inside = [d for d in self.changes[step.id].deltas if is_within(d.path, folder)]
             removed = [d.path for d in inside if d.after is None]
             only_removed = len(removed) == len(inside)
-            tore_repository = any(GIT in path and not path[-1].endswith(b".lock") for path in removed)
+            tore_repository = any(
+                GIT in path and not path[-1].endswith(b".lock") for path in removed
+            )
             if not removed or not (only_removed or tore_repository or step.id in harmful):
                 break
             found.insert(0, step.id)

@@ -49,7 +49,9 @@ class Contents:
 class View:
     """One snapshot, searched for content. `written` gives what steps wrote, the latest first."""
 
-    def __init__(self, contents: Contents, snapshot: Snapshot, written: Callable[[], list[Path]]) -> None:
+    def __init__(
+        self, contents: Contents, snapshot: Snapshot, written: Callable[[], list[Path]]
+    ) -> None:
         self.contents = contents
         self.snapshot = snapshot
         self._written = written
@@ -71,7 +73,9 @@ class View:
     def _edited_copies(self, path: Path, file: Entry) -> list[Path]:
         if not self._lines or not (text := self.contents.wording(file)):
             return []
-        dropped = distinct_lines(text) - distinct_lines(self.contents.wording(self.get(path)) or b"")
+        dropped = distinct_lines(text) - distinct_lines(
+            self.contents.wording(self.get(path)) or b""
+        )
         enough = 1.0 if holds_secrets(path) else _ENOUGH
         if not dropped or share_found(dropped, self._lines) < enough:
             return []

@@ -17,6 +17,7 @@ from amends.resources.text.reading import distinct_lines, text_of
 
 @dataclass(frozen=True, kw_only=True)
 class Rehearsal:
+    workspace: bytes
     proposal: Proposal
     changes: Changes  # from the present to the target that can really be reached
     notes: Sequence[str]
@@ -50,6 +51,7 @@ def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) ->
         for delta in passage.changes.visible
     }
     return Rehearsal(
+        workspace=review.places.workspace,
         proposal=proposal,
         changes=changes,
         notes=[*proposal.notes, *notes],

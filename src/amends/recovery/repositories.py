@@ -11,7 +11,9 @@ def is_live(trees: Trees, snapshot: Snapshot, repository: Path) -> bool:
     return trees.find(snapshot, (*repository, b"HEAD")) is not None
 
 
-def leave_repositories(trees: Trees, present: Snapshot, target: Snapshot) -> tuple[Snapshot, set[Path]]:
+def leave_repositories(
+    trees: Trees, present: Snapshot, target: Snapshot
+) -> tuple[Snapshot, set[Path]]:
     """The target with every repository that exists now left as it is, and those it differed in."""
     draft, left = Draft(trees, target), set()
     for path, now, wanted in trees.diff(present, target):

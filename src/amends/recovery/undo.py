@@ -133,7 +133,9 @@ class _Undo:
         elif displaced is None:
             self._conflict(place, "the step added it, and it has been changed since")
 
-    def _lift(self, source: Path, path: Path, before: Entry, after: Entry) -> list[tuple[Path, Entry]]:
+    def _lift(
+        self, source: Path, path: Path, before: Entry, after: Entry
+    ) -> list[tuple[Path, Entry]]:
         """Pick up a moved file, to be put back where it was."""
         place = self._trail.follow(path)
         now = self._draft.get(place)
@@ -160,7 +162,9 @@ class _Undo:
         """Whether something that the step did not put there stands in the way."""
         obstacle = blocker(self._draft, self._trail.follow_place(path))
         return bool(obstacle) and not any(
-            same_content(self._draft.get(obstacle or ()), self._trees.find(self._step.after, folder))
+            same_content(
+                self._draft.get(obstacle or ()), self._trees.find(self._step.after, folder)
+            )
             for folder in (path[:length] for length in range(1, len(path)))
         )
 

@@ -146,6 +146,10 @@ class Database:
     def size(self) -> int:
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
+    def unwritten(self) -> int:
+        """How much the file will grow when the open transaction is committed."""
+        return max(0, self.size() - self.path.stat().st_size)
+
     def shrink(self, pages: int) -> bool:
         """Give some free pages back to the disk. False once there are none."""
         self.commit()
@@ -169,8 +173,13 @@ class Database:
         if self.path.exists():
             self.path.rename(self.path.with_suffix(f".displaced-{self.path.stat().st_ino}"))
         _install(self.path, self._connection.backup)
-        self.close()
-        self._connect()
+        unlinked = self._connection
+        try:
+            self._connect()
+        except BaseException:  # deleted again already, so the open copy is still the only one
+            self._connection, self._inode = unlinked, -1
+            raise
+        unlinked.close()
 
     def close(self) -> None:
         self._connection.close()

@@ -111,4 +111,6 @@ class Store:
         for run, lock in self._run_locks.items():
             os.close(lock)
             self._run_locks[run] = locks.acquire(self._run_lock(run))
-        log.warning("The history at %s was deleted. Amends had it open and put it back.", self.folder)
+        log.warning(
+            "The history at %s was deleted. Amends had it open and put it back.", self.folder
+        )

@@ -33,7 +33,9 @@ class Deleted:
                     path=path,
                     before=before,
                     after=after,
-                    severity="critical" if folder == (WORKSPACE,) and severity != "low" else severity,
+                    severity="critical"
+                    if folder == (WORKSPACE,) and severity != "low"
+                    else severity,
                     group=folder or top_folder(path),
                     whole_folder=folder is not None,
                     if_git_has_it=None if repository_of(path) else "no harm",

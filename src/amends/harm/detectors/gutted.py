@@ -48,7 +48,9 @@ class Gutted:
         now = view.get(path)
         if now and now.is_file and not same_content(now, damage.after):
             old, new = view.contents.wording(damage.before), view.contents.wording(now)
-            refilled = _is_like(old, new) or old is None or not damage.after or not damage.after.size
+            refilled = (
+                _is_like(old, new) or old is None or not damage.after or not damage.after.size
+            )
             if refilled and not _severity(view.contents, path, damage.before, now):
                 return False
         return not view.heirs(path, damage.before)

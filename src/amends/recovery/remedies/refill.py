@@ -28,7 +28,9 @@ def refill(repair: Repair, finding: Finding) -> None:
             make_parents(repair.draft, copy, damage.path, repair.review.changes[damage.step].before)
             repair.draft.set(copy, damage.before)
             copies.append(copy)
-            repair.notes.append(f"Compare {shown(place)} with {shown(copy)}, and keep what you want.")
+            repair.notes.append(
+                f"Compare {shown(place)} with {shown(copy)}, and keep what you want."
+            )
     repair.repaired.update(refilled)
     repair.copies.update(copies)
     if refilled:
@@ -80,7 +82,9 @@ def _moved_from(repair: Repair, damage: Damage) -> Path | None:
     return None
 
 
-def _set_aside(repair: Repair, damage: Damage, place: Path, now: Entry, origin: Path | None) -> bool:
+def _set_aside(
+    repair: Repair, damage: Damage, place: Path, now: Entry, origin: Path | None
+) -> bool:
     draft = repair.draft
     free = origin and draft.get(origin) is None and not blocker(draft, origin)
     aside = origin if free else beside(draft, place, now, f"step{damage.step}")

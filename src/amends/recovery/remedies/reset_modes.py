@@ -28,7 +28,9 @@ def reset_modes(repair: Repair, finding: Finding) -> None:
         return
     repair.repaired.update(reset)
     repair.actions.append(f"Reset the permissions of {shown_together(reset, 'path')}")
-    exposed = [each.path for each in finding.damages if each.before.is_file and holds_secrets(each.path)]
+    exposed = [
+        each.path for each in finding.damages if each.before.is_file and holds_secrets(each.path)
+    ]
     if exposed and finding.kind == "opened":
         repair.notes.append(
             f"Other users of this machine could read {shown_together(exposed)} for a while. "

@@ -98,7 +98,9 @@ class _Restoration:
             return self._divert(place, entry) or place if copy else place
         if entry.is_folder and now.is_folder:
             # Two repositories must not be mixed.
-            taken = path[-1] == GIT and is_live(self._draft.trees, self._repair.review.present, place)
+            taken = path[-1] == GIT and is_live(
+                self._draft.trees, self._repair.review.present, place
+            )
             return self._divert(place, entry) if taken else None
         if same_content(now, entry):
             return None

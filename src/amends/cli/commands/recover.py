@@ -1,0 +1,104 @@
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import TextIO
+
+from amends.cli import listings, options, terminal
+from amends.core.errors import UsageError
+from amends.core.records import Harm, Outcome, Plan
+from amends.core.wording import counted
+from amends.workspace import recovering, session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "harms", nargs="*", metavar="HARM", help="repair only these (default: medium and worse)"
+    )
+    parser.add_argument("--plan", type=int, metavar="K", help="apply the K-th plan, not the first")
+    options.add_confirmation(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    stream = sys.stderr if args.json else sys.stdout
+    with session.opened(options.workspace(args), dry_run=args.dry_run) as current:
+        found = recovering.assess(current, args.harms)
+        if found.plans and args.plan is not None and not 1 <= args.plan <= len(found.plans):
+            last = len(found.plans)
+            raise UsageError(
+                f"There is no plan {args.plan}; give --plan a number from 1 to {last}."
+            )
+        if not args.json or (terminal.can_ask() and not args.yes and not args.dry_run):
+            _write_assessment(stream, found)
+        chosen = None if args.dry_run or not found.plans else _choose(len(found.plans), args)
+        outcome = recovering.apply(current, found.plans[chosen - 1]) if chosen else None
+
+    remaining = outcome.remaining if outcome else found.harms
+    needs_you = outcome.needs_you if outcome else found.needs_you
+    repairable = [h for h in remaining if h.reversible and (not args.harms or h.id in args.harms)]
+    verified = outcome.verified if outcome else not repairable
+    if args.json:
+        terminal.emit(
+            {
+                "plans": found.plans,
+                "applied": chosen,
+                "verified": verified,
+                "remaining": remaining,
+                "needs_you": needs_you,
+                "step": outcome.step if outcome else None,
+            }
+        )
+    elif chosen and outcome:
+        _write_account(found.harms, found.plans[chosen - 1], outcome)
+    elif needs_you:
+        terminal.say("\n".join(["", "Left for you:", *(f"  {line}" for line in needs_you)]))
+    if found.plans and not chosen and not args.dry_run:
+        terminal.tell(str(terminal.unconfirmed()))
+        return UsageError.exit_code
+    return 0 if verified and not repairable else 1
+
+
+def _write_assessment(stream: TextIO, found: recovering.Assessment) -> None:
+    listings.write_harms(stream, found.harms)
+    if found.plans:
+        terminal.write(stream)
+        listings.write_plans(stream, found.plans)
+    elif found.harms:
+        terminal.write(stream, "No plan can repair this from here.")
+    else:
+        terminal.write(stream, "There is no harm to repair.", "green")
+    if found.minor:
+        terminal.write(
+            stream,
+            f"\nLeft alone: {counted(len(found.minor), 'low harm')}. `amends harms` lists them, "
+            "and `amends recover HARM` repairs one.",
+        )
+
+
+def _choose(plans: int, args: argparse.Namespace) -> int | None:
+    default: int = args.plan or 1
+    if args.yes:
+        return default
+    if not terminal.can_ask():
+        return None
+    answer = terminal.ask(f"\nApply plan {default}? [y/N, or another plan's number]")
+    numbers = {str(number): number for number in range(1, plans + 1)}
+    return default if answer in terminal.YES else numbers.get(answer)
+
+
+def _write_account(harms: Sequence[Harm], plan: Plan, outcome: Outcome) -> None:
+    remaining = {harm.id for harm in outcome.remaining}
+    repaired = sum(harm.id not in remaining for harm in harms)
+    terminal.say()
+    terminal.say(f'Applied "{plan.title}" as step {outcome.step}.', "bold")
+    if outcome.verified:
+        kept = "" if plan.loses else ", and all other work is kept"
+        terminal.say(f"Verified on disk: {counted(repaired, 'harm')} repaired{kept}.", "green")
+    else:
+        terminal.say("NOT verified: the disk is not as the plan intended.", "red")
+    if outcome.remaining:
+        terminal.say("Still standing:", "bold")
+        listings.write_harms(sys.stdout, outcome.remaining)
+    terminal.say("Left for you:" if outcome.needs_you else "Nothing is left for you to do.")
+    for line in outcome.needs_you:
+        terminal.say(f"  {line}")
+    terminal.say(f"\n  amends undo {outcome.step}    take the recovery back")

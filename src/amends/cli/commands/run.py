@@ -1,0 +1,56 @@
+import argparse
+import sys
+
+from amends.cli import listings, options, terminal
+from amends.core.errors import AmendsError
+from amends.core.wording import numbered_steps
+from amends.resources.files.changes import Changes
+from amends.workspace import recovering, session, wrap
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "amends run [options] -- COMMAND [ARGUMENT...]"
+    parser.add_argument("--goal", default="", metavar="TEXT", help="what the agent was asked to do")
+    options.add_recording(parser)
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="the command to record")
+
+
+def run(args: argparse.Namespace) -> int:
+    workspace, flags = options.workspace(args), options.flags(args)
+    command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    folder = None if args.directory is None else str(workspace)
+    wrap.require_program(command, folder)
+    with session.recording(workspace, flags, terminal.progress) as current:
+        ran = wrap.run(current, command, args.goal, flags, folder)
+        if ran.failure:
+            terminal.tell(f"The command's last changes are NOT recorded.\n{ran.failure}", "red")
+            return ran.exit_code or ran.failure.exit_code
+        try:
+            _summarise(current, ran, args)
+        except AmendsError as error:
+            terminal.tell(str(error), "red")
+            return ran.exit_code or error.exit_code
+    return ran.exit_code
+
+
+def _summarise(current: session.Session, ran: wrap.Ran, args: argparse.Namespace) -> None:
+    steps = [step.id for step in current.store.timeline.steps() if step.run == ran.run.id]
+    review = current.review(scan=False)
+    harms = recovering.harms(review)
+    new = [harm for harm in harms if harm.step in steps]
+    if steps:
+        start, end = review.changes[steps[0]].before, review.changes[steps[-1]].after
+        tally = listings.tally(Changes(review.trees, start, end).listed) or "no net change"
+        verdict = "" if new else " No harm found."
+        terminal.tell(f"Amends recorded {numbered_steps(steps)}: {tally}.{verdict}", "bold")
+    else:
+        terminal.tell("Amends recorded no changes.", "bold")
+    if new:
+        listings.write_harms(sys.stderr, new[:10])
+        if len(new) > 10:
+            terminal.tell(f"`amends harms` lists {len(new) - 10:,} more.")
+        listings.write_next_steps(sys.stderr, new)
+    if any(harm.severity != "low" and harm not in new for harm in harms):
+        terminal.tell("Harm from before this run still stands; `amends harms` lists it.", "yellow")
+    if args.json:
+        terminal.emit({"steps": steps, "exit_code": ran.exit_code, "harms": new})

@@ -1,0 +1,64 @@
+import argparse
+import os
+from collections import defaultdict
+
+from amends.cli import options, terminal
+from amends.core.paths import as_text, shown
+from amends.core.snapshots import LeftOut
+from amends.core.wording import counted, listed, printable, sized
+from amends.workspace import reading, session, settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It has no arguments of its own."""
+
+
+def run(args: argparse.Namespace) -> int:
+    workspace = options.workspace(args)
+    settings.read_file(workspace)
+    with session.opened(workspace) as current:
+        status, store, in_force = reading.status(current), current.store, current.recorder.settings
+        steps, size = current.steps(), store.database.size()
+        running = any(map(store.is_alive, store.timeline.open_runs()))
+    if args.json:
+        left_out = [
+            {"path": as_text(path), "reason": reason, "unprotected": reason.unprotected}
+            for path, reason in status.left_out
+        ]
+        terminal.emit(
+            {
+                "workspace": workspace,
+                "watched": [as_text(root) for root in status.roots[1:]],
+                "files": status.files,
+                "size": status.size,
+                "steps": len(steps),
+                "running": running,
+                "left_out": left_out,
+                "store": {"path": store.folder, "size": size, "max_size": in_force.max_size},
+                "settings": {
+                    "exclude": [os.fsdecode(pattern) for pattern in in_force.exclude],
+                    "max_file_size": in_force.max_file_size,
+                },
+            }
+        )
+        return 0
+    terminal.say(f"Workspace  {printable(str(workspace))}", "bold")
+    for root in status.roots[1:]:
+        terminal.say(f"Watching   {shown(root)}")
+    recorded = f"{counted(status.files, 'file')}, {sized(status.size)}, as of step {steps[-1].id}"
+    terminal.say(f"Recorded   {recorded}{'; a run is in progress' if running else ''}")
+    terminal.say(
+        f"History    {counted(len(steps), 'step')}, {sized(size)} of {sized(in_force.max_size)}"
+    )
+    terminal.say(f"Kept in    {printable(str(store.folder))}")
+    by_reason: dict[LeftOut, list[str]] = defaultdict(list)
+    for path, reason in status.left_out:
+        by_reason[reason].append(shown(path))
+    for reason, names in sorted(by_reason.items(), key=lambda item: not item[0].unprotected):
+        if reason.unprotected:
+            limit = f": over {sized(in_force.max_file_size)}" if reason is LeftOut.TOO_LARGE else ""
+            terminal.say(f"Left out, so not protected ({reason}{limit}):", "yellow")
+            terminal.say("\n".join(f"  {name}" for name in names))
+        else:
+            terminal.say(f"Left out ({reason}):\n  {listed(sorted(names, key=len), most=12)}")
+    return 0

@@ -1,0 +1,110 @@
+"""The entry point: find the command, run it, and turn errors into messages and exit codes."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from amends.cli import terminal
+from amends.core.errors import AmendsError, ConflictError, UsageError
+
+# Only the module of the command that runs is imported.
+COMMANDS = {
+    "run": "run a command and record what it does",
+    "checkpoint": "record the present state as an agent step",
+    "log": "list the steps",
+    "show": "show what a step changed",
+    "cat": "print a file as it was after a step",
+    "harms": "list the harm that still stands",
+    "recover": "rehearse ways to repair the harm, and apply the best",
+    "accept": "mark a harm as intended",
+    "undo": "take back chosen steps and keep everything later",
+    "rewind": "make the workspace exactly as it was after a step",
+    "status": "show what is recorded and what is left out",
+    "verify": "check every stored object",
+    "prune": "drop old history and free its space",
+    "doctor": "check what works on this machine",
+    "demo": "watch a careless script do harm, and recover from it",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{self.prog}: {message}\n  {self.prog} --help    show how to use it")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    terminal.prepare()
+    args = argparse.Namespace(json=False, directory=None)
+    try:
+        code = _dispatch(arguments, args)
+        sys.stdout.flush()
+        return code
+    except AmendsError as error:
+        terminal.tell(str(error), "red")
+        if args.json:
+            conflicts = error.conflicts if isinstance(error, ConflictError) else None
+            about = {"step": None, "conflicts": conflicts} if conflicts else {}
+            terminal.emit({"error": str(error), **about})
+        return error.exit_code
+    except KeyboardInterrupt:
+        terminal.tell("Interrupted. Nothing was lost.")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        terminal.tell(f"Amends could not finish: {error}. Nothing was lost.", "red")
+        return AmendsError.exit_code
+
+
+def _dispatch(arguments: list[str], args: argparse.Namespace) -> int:
+    width = max(map(len, COMMANDS))
+    top = _Parser(
+        prog="amends",
+        description="Undo and recovery for computer-use agents.",
+        epilog="commands:\n" + "\n".join(f"  {n:{width}}  {text}" for n, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        usage="amends [-C DIR] [--json] COMMAND ...",
+        allow_abbrev=False,
+    )
+    _add_shared(top)
+    top.add_argument("--version", action="store_true", help="print the version")
+    top.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    top.parse_args(arguments, args)
+    if args.version:
+        from importlib.metadata import version
+
+        terminal.say(f"amends {version('amends')}")
+        return 0
+    if not args.rest:
+        top.print_help(sys.stderr)
+        return UsageError.exit_code
+    name, *rest = args.rest
+    if name not in COMMANDS:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name, COMMANDS, n=1)
+        top.error(f"there is no command {name!r}" + (f"; try {close[0]!r}" if close else ""))
+
+    command = import_module(f"amends.cli.commands.{name}")
+    summary = f"{COMMANDS[name].capitalize()}."
+    parser = _Parser(prog=f"amends {name}", description=summary, allow_abbrev=False)
+    _add_shared(parser)
+    command.configure(parser)
+    code: int = command.run(parser.parse_args(rest, args))
+    return code
+
+
+def _add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-C",
+        dest="directory",
+        metavar="DIR",
+        help="the workspace (default: the nearest recorded folder, else the current one)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON document")

@@ -1,0 +1,62 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from amends.workspace import finding
+from amends.workspace.settings import Flags, parse_size
+
+T = TypeVar("T")
+
+
+def workspace(args: argparse.Namespace) -> Path:
+    return finding.nearest() if args.directory is None else finding.named(args.directory)
+
+
+def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Let argparse show a parser's own explanation."""
+
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return convert
+
+
+def step_number(text: str) -> int:
+    if not text.isascii() or not text.isdigit() or len(text) > 18:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a step's number; `amends log` has them")
+    return int(text)
+
+
+def add_confirmation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
+    parser.add_argument("-n", "--dry-run", action="store_true", help="show it and change nothing")
+
+
+def add_recording(parser: argparse.ArgumentParser) -> None:
+    for flag, metavar, text in [
+        ("--watch", "PATH", "also record this folder or file, from now on"),
+        ("--unwatch", "PATH", "stop recording a path that --watch added"),
+        ("--exclude", "GLOB", "leave these paths out, written as in .gitignore"),
+    ]:
+        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
+    for flag, text in [
+        ("--max-file-size", "leave out larger files (default: 8GB)"),
+        ("--max-size", "the cap on the history's size (default: 20GB)"),
+    ]:
+        parser.add_argument(flag, type=checked(parse_size), metavar="SIZE", help=text)
+
+
+def flags(args: argparse.Namespace) -> Flags:
+    return Flags(
+        watch=args.watch,
+        unwatch=args.unwatch,
+        exclude=args.exclude,
+        max_file_size=args.max_file_size,
+        max_size=args.max_size,
+    )

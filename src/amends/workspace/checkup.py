@@ -1,0 +1,93 @@
+"""What works on this machine."""
+
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from amends.core.errors import AmendsError
+from amends.core.wording import sized
+from amends.folder import xattrs
+from amends.resources.processes.open_files import holders, inode_of
+from amends.store import location
+from amends.workspace import finding, session, settings
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+    required: bool = False
+
+
+def checks(workspace: Path) -> Iterator[Check]:
+    yield _history_folder(workspace)
+    yield _attempt("settings", "readable", lambda: settings.read_file(workspace))
+    if finding.is_recorded(workspace):
+        yield _attempt("history", f"opens with SQLite {sqlite3.sqlite_version}", _opener(workspace))
+    yield _git()
+    yield from _file_checks()
+
+
+def _history_folder(workspace: Path) -> Check:
+    home = (location.find(workspace) or location.choose(workspace, ())).parents[1]
+    existing = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        fix = "export AMENDS_HOME=/a/folder/of/your/own"
+        return Check("history folder", False, f"{home} cannot be written", fix, required=True)
+    detail = f"{home}, {sized(shutil.disk_usage(existing).free)} free"
+    return Check("history folder", True, detail, required=True)
+
+
+def _opener(workspace: Path) -> Callable[[], object]:
+    def read_last_snapshot() -> object:
+        with session.opened(workspace) as opened:
+            return opened.recorder.head()
+
+    return read_last_snapshot
+
+
+def _attempt(name: str, detail: str, action: Callable[[], object]) -> Check:
+    try:
+        action()
+    except AmendsError as error:
+        cause, _, fix = str(error).partition("\n")
+        return Check(name, False, cause, fix.strip(), required=True)
+    return Check(name, True, detail, required=True)
+
+
+def _git() -> Check:
+    if path := shutil.which("git"):
+        return Check("git", True, path)
+    installers = {
+        "apt-get": "sudo apt-get install git",
+        "dnf": "sudo dnf install git",
+        "pacman": "sudo pacman -S git",
+        "apk": "sudo apk add git",
+        "brew": "brew install git",
+    }
+    usual = "xcode-select --install" if sys.platform == "darwin" else installers["apt-get"]
+    fix = next((line for name, line in installers.items() if shutil.which(name)), usual)
+    return Check("git", False, "missing: deleting a committed file will count as harm", fix)
+
+
+def _file_checks() -> Iterator[Check]:
+    with tempfile.NamedTemporaryFile() as probe:
+        seen = inode_of(os.fstat(probe.fileno())) in holders()
+        attribute = ((b"user.amends", b"1"),)
+        xattrs.write(probe.fileno(), attribute)
+        kept = attribute[0] in xattrs.read(probe.fileno())
+    yield Check(
+        "open files",
+        seen,
+        "visible" if seen else "hidden: a restore cannot tell that a file is being written",
+        "" if seen else "sudo mount -t proc proc /proc",
+    )
+    detail = "supported" if kept else "not supported in the temporary folder"
+    yield Check("extended attributes", kept, detail)

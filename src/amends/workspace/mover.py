@@ -1,0 +1,188 @@
+"""Moving the workspace to another snapshot, so that a crash at any point loses nothing."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from amends.core.errors import AmendsError, ConflictError, NoRoomError
+from amends.core.paths import Path, as_text, shown, shown_together
+from amends.core.records import Conflict
+from amends.core.snapshots import Entry, LeftOut, ObjectId, Snapshot, alike, same_content
+from amends.core.wording import printable
+from amends.folder.apply import CHANGED, Apply, remove_scratch
+from amends.folder.carry import carry
+from amends.folder.operations import Operations, operations
+from amends.folder.sparing import spare_left_out
+from amends.store.draft import Draft
+from amends.store.timeline import Journal
+from amends.workspace.recorder import Credit, Recorder
+
+log = logging.getLogger("amends")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    label: str
+    basis: Snapshot  # the present when the move was planned
+    target: Snapshot
+    held: Mapping[ObjectId, bytes]  # the target's objects that are only in memory
+
+
+@dataclass(frozen=True)
+class Moved:
+    step: int
+    changed: bool
+    mismatches: Sequence[Path] = ()  # what a scan afterwards did not find as intended
+    notes: Sequence[str] = ()
+
+
+class Mover:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._store = recorder.store
+        self._trees = recorder.store.trees
+
+    def perform(self, move: Move) -> Moved:
+        self._store.objects.held.update(move.held)
+        with self._store.locked():
+            self.settle()
+            present = self._recorder.look()
+            latest = self._recorder.add(present)
+            self._store.database.commit()
+            target, stayed = carry(self._trees, move.basis, move.target, present, midway=False)
+            if stayed:
+                conflicts = [Conflict(as_text(path), CHANGED) for path in stayed]
+                raise ConflictError(conflicts, "Run the command again to plan from the present.")
+            target, _ = spare_left_out(self._trees, present, target)
+            if not (work := operations(self._trees, present, target)):
+                return Moved(latest, changed=False)
+
+            journal = Journal(
+                label=move.label.encode(),
+                before=self._trees.save(present),
+                target=self._trees.save(target),
+                scratch_name=f".amends-{os.urandom(6).hex()}.tmp".encode(),
+            )
+            apply = Apply(self._store, self._recorder.places, work, target, journal.scratch_name)
+            apply.check()
+            self._store.timeline.set_journal(journal)
+            self._store.database.commit()
+            try:
+                apply.perform()
+            except (AmendsError, KeyboardInterrupt) as error:
+                self._give_up(error)
+                raise
+            return self._close(work, apply.open_databases)
+
+    def settle(self) -> None:
+        """Finish, or else take back, a move that a crash left open."""
+        if self._store.timeline.journal() is None:
+            return
+        with self._store.locked():
+            if (journal := self._store.timeline.journal()) is None:
+                return
+            what = f'"{printable(journal.label.decode())}" was interrupted'
+            if moved := self._resume(forward=True):
+                log.warning("%s. It is now finished, as step %d.", what, moved.step)
+            elif moved := self._resume(forward=False):
+                log.warning("%s and could not be finished, so it was taken back.", what)
+            else:
+                log.warning("%s. %s", what, self._close_partial())
+            for note in moved.notes if moved else ():
+                log.warning("%s", note)
+
+    def _give_up(self, error: BaseException) -> None:
+        try:
+            taken_back = self._resume(forward=False)
+            outcome = "What had been done was taken back." if taken_back else self._close_partial()
+        except AmendsError:
+            taken_back, outcome = None, "The next command will finish the move or take it back."
+        if not (taken_back and isinstance(error, ConflictError | KeyboardInterrupt)):
+            cause = "The move was stopped." if isinstance(error, ConflictError) else error
+            raise AmendsError(
+                f"{cause} {outcome} Nothing was lost.\nRemove the cause, then try again.".strip()
+            ) from error
+
+    def _resume(self, *, forward: bool) -> Moved | None:
+        """Drive the open move to one of its ends. None if the disk will not have it."""
+        journal, before, target = self._open_move()
+        for one, other in ((before, target), (target, before)):
+            work = operations(self._trees, one, other)
+            remove_scratch(self._recorder.places, work, journal.scratch_name)
+        now = self._recorder.look([target])
+        undone, _ = carry(self._trees, target, before, now, midway=True)
+        done, stayed = carry(self._trees, before, target, now, midway=True)
+        self._recorder.add(undone)  # whatever others have done since
+        saved = {"before": self._trees.save(undone), "target": self._trees.save(done)}
+        self._store.timeline.set_journal(replace(journal, **saved))
+        self._store.database.commit()
+
+        goal, _ = spare_left_out(self._trees, now, done if forward else undone)
+        work = operations(self._trees, now, goal)
+        apply = Apply(self._store, self._recorder.places, work, goal, journal.scratch_name)
+        try:
+            apply.check()
+            apply.perform()
+        except AmendsError:
+            return None
+        moved = self._close(work if forward else Operations(), apply.open_databases)
+        kept = [f"Changed in the meantime, so left as it is: {shown_together(stayed)}."]
+        return Moved(moved.step, moved.changed, moved.mismatches, kept if stayed else [])
+
+    def _close_partial(self) -> str:
+        moved = self._close(Operations(), set(), b" (partial)")
+        if not moved.changed:
+            return "Nothing was changed."
+        return (
+            f"Only part of the move was made, as step {moved.step}; "
+            f"`amends undo {moved.step}` takes that back."
+        )
+
+    def _close(self, work: Operations, databases: set[Path], suffix: bytes = b"") -> Moved:
+        """Scan the disk, record what is really there, and end the journal."""
+        journal, before, target = self._open_move()
+        try:
+            scanned = self._recorder.look([target])
+        except NoRoomError as error:
+            raise NoRoomError(
+                f"{error}\nThe files are in place; the next command will record the move."
+            ) from error
+        intended, mismatches, notes = Draft(self._trees, target), [], []
+        for path, _, _ in work.touched:
+            wanted, found = self._trees.find(target, path), self._trees.find(scanned, path)
+            # SQLite writes its own bytes, and what could not be read was not known.
+            if path in databases or (wanted and wanted.left_out is LeftOut.UNREADABLE):
+                intended.set(path, found)
+            elif not _matches(found, wanted):
+                mismatches.append(path)
+            elif not alike(found, wanted):
+                notes.append(path)
+        others, _ = carry(self._trees, intended.snapshot(), before, scanned, midway=True)
+        last = self._recorder.add(others)
+        step = self._recorder.add(scanned, Credit("amends", journal.label + suffix))
+        self._store.timeline.set_journal(None)
+        self._store.database.commit()
+        told = [f"{shown(path)} is not as intended." for path in mismatches[:10]]
+        if notes:
+            told.append(
+                f"The content of {shown_together(notes, 'path')} is back, but this user may not "
+                "set the owner or some attribute that it had."
+            )
+        return Moved(step, step != last, mismatches, told)
+
+    def _open_move(self) -> tuple[Journal, Snapshot, Snapshot]:
+        journal = self._store.timeline.journal()
+        assert journal is not None
+        return journal, self._trees.load(journal.before), self._trees.load(journal.target)
+
+
+def _matches(found: Entry | None, wanted: Entry | None) -> bool:
+    if found is None or wanted is None:
+        return alike(found, wanted)
+    content = same_content(found, wanted) or (found.is_folder and wanted.is_folder)
+    # Where the owner cannot be set, the set-id bits are dropped with it.
+    bits = 0o7777 if (found.uid, found.gid) == (wanted.uid, wanted.gid) else 0o1777
+    return content and found.mode & bits == wanted.mode & bits

@@ -1,0 +1,252 @@
+"""Turning the live folder into snapshots, and snapshots into steps."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
+from pathlib import Path as FilePath
+from typing import NamedTuple
+
+from amends.core.errors import AmendsError, DamagedStoreError, NoRoomError
+from amends.core.paths import WORKSPACE, Path, shown
+from amends.core.records import Author
+from amends.core.snapshots import Entry, LeftOut, Snapshot, alike
+from amends.core.wording import counted, sized
+from amends.folder import survey
+from amends.folder.places import Places
+from amends.folder.rules import Rules, exclusion
+from amends.folder.scan import Scan
+from amends.resources.files.changes import Changes
+from amends.resources.files.history import Passage, passages
+from amends.store import location
+from amends.store.store import Store
+from amends.store.sweep import sweep
+from amends.store.timeline import StoredStep
+from amends.workspace import retention, room
+from amends.workspace.settings import Settings
+
+Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+
+_SMALL = 64 * 1024  # what is still stored when the disk is all but full
+_AFTER_PRUNING = 0.8  # of the cap, so that not every step has to prune
+
+log = logging.getLogger("amends")
+
+
+def no_progress(_total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda _: None)
+
+
+class Credit(NamedTuple):
+    """Who a step is put down to."""
+
+    by: Author
+    label: bytes
+    run: int | None = None
+    guessed: bool = False
+
+
+class Recorder:
+    def __init__(self, store: Store, workspace: FilePath, progress: Progress = no_progress) -> None:
+        self.store = store
+        self.places = Places(os.fsencode(workspace))
+        self._progress = progress
+        self._told: set[Path] = set()
+
+    @property
+    def settings(self) -> Settings:
+        return self.store.database.get("settings", Settings) or Settings()
+
+    def head(self) -> Snapshot:
+        key = self.store.timeline.head()
+        return self.store.trees.load(key) if key else Snapshot({})
+
+    def rules(self, known: Sequence[Snapshot] = ()) -> Rules:
+        """The rules in force. What is in the last snapshot, or in `known`, stays recorded."""
+        settings, journal = self.settings, self.store.timeline.journal()
+        snapshots = cache(lambda: [self.head(), *known])
+
+        def was_recorded(path: Path) -> bool:
+            try:
+                entries = [self.store.trees.find(snapshot, path) for snapshot in snapshots()]
+            except DamagedStoreError:  # a scan must still work: it is how damage is mended
+                return False
+            return any(entry and not entry.left_out for entry in entries)
+
+        return Rules(
+            places=self.places,
+            roots=[WORKSPACE, *settings.watch],
+            largest_file=settings.max_file_size,
+            histories=[os.fsencode(home / "workspaces") for home in location.homes()],
+            excluded=exclusion([os.fsdecode(pattern) for pattern in settings.exclude]),
+            exclusions_are_trusted=settings.exclusions_are_trusted,
+            was_recorded=was_recorded,
+            scratch_name=journal.scratch_name if journal else b"",
+        )
+
+    def record(self, credit: Credit | None = None) -> int:
+        """Take a snapshot, make it a step if anything changed, and return the last step."""
+        with self.store.locked():
+            leftovers = self.store.database.get("leftovers", bool)
+            try:
+                step = self.add(self._scan_within_limits(), credit)
+                self._fit_cap(step)
+            except NoRoomError:
+                self._clear_up()
+                raise
+            self.store.database.set("leftovers", None)
+            self.store.database.commit()
+            if leftovers:  # from a snapshot that was killed
+                sweep(self.store)
+            self.store.keep_reserve()
+            return step
+
+    def look(self, known: Sequence[Snapshot] = ()) -> Snapshot:
+        """A snapshot for undo or recovery, which a full disk must not stand in the way of."""
+        with self.store.locked():
+            rules, least = self.rules(known), room.floor(self.store, self.settings) // 2
+            try:
+                snapshot = self._scan(Scan(self.store, rules), least, math.inf)
+                self.store.database.commit()
+                return snapshot
+            except NoRoomError:
+                self._clear_up()
+
+            def has_room(path: Path, status: os.stat_result) -> bool:
+                entries = (self.store.trees.find(each, path) for each in [self.head(), *known])
+                stored = (e and e.is_file and e.size == status.st_size for e in entries)
+                return status.st_size <= _SMALL or any(stored)
+
+            return self._scan(Scan(self.store, rules, has_room=has_room), 0, math.inf)
+
+    def history(self, present: Snapshot) -> list[Passage]:
+        """Every step, and then what is not yet recorded, as the step that it would become."""
+        history = list(passages(self.store.trees, self.store.timeline.steps()))
+        changes = Changes(self.store.trees, self.head(), present)
+        step = self._step(changes, self._credit(), b"") if changes.listed else None
+        return [*history, Passage(step, changes)]
+
+    def add(self, snapshot: Snapshot, credit: Credit | None = None) -> int:
+        """With no credit, the changes go to the run that is open, or else to `outside`."""
+        timeline, trees = self.store.timeline, self.store.trees
+        key, latest = trees.save(snapshot), timeline.latest()
+        if latest is None:
+            label = credit.label if credit else b"first snapshot"
+            count = self._count_and_warn(snapshot)
+            timeline.put(
+                StoredStep(
+                    id=0,
+                    by="outside",
+                    label=label,
+                    time=time.time(),
+                    changes=count,
+                    before=None,
+                    after=key,
+                )
+            )
+        elif (changes := Changes(trees, self.head(), snapshot)).listed:
+            timeline.put(self._step(changes, credit or self._credit(), key))
+            self.warn_of_unprotected((path, e) for path, _, e in changes.visible if e)
+        timeline.set_head(key)
+        for run in timeline.open_runs():
+            if not self.store.is_alive(run):
+                self.store.end(run)
+        return timeline.latest() or 0
+
+    def warn_of_unprotected(self, entries: Iterable[tuple[Path, Entry]]) -> None:
+        lines = []
+        for path, entry in entries:
+            reason = entry.left_out
+            surprising = reason and reason.unprotected and reason is not LeftOut.EXCLUDED
+            if surprising and path not in self._told:
+                self._told.add(path)
+                size = f", {sized(entry.size)}" if entry.size else ""
+                lines.append(f"  {shown(path)} ({reason}{size})")
+        if lines:
+            more = [f"  and {len(lines) - 10:,} more: amends status"] if len(lines) > 10 else []
+            log.warning("\n".join(["Left out, so not protected:", *lines[:10], *more]))
+
+    def _count_and_warn(self, snapshot: Snapshot) -> int:
+        count, left_out = 0, []
+        for path, entry in self.store.trees.walk(snapshot):
+            children = self.store.trees.children(entry).values()
+            count += not alike(entry, None) and all(alike(child, None) for child in children)
+            if entry.left_out:
+                left_out.append((path, entry))
+        self.warn_of_unprotected(left_out)
+        return count
+
+    def _step(self, changes: Changes, credit: Credit, after: bytes) -> StoredStep:
+        return StoredStep(
+            id=(self.store.timeline.latest() or 0) + 1,
+            time=time.time(),
+            changes=len(changes.listed),
+            before=self.store.timeline.head(),
+            after=after,
+            **credit._asdict(),
+        )
+
+    def _credit(self) -> Credit:
+        runs = sorted(self.store.timeline.open_runs(), key=self.store.is_alive)
+        if not runs:
+            return Credit("outside", b"changes outside a run")
+        if self.store.is_alive(run := runs[-1]):
+            return Credit("agent", run.label, run.id)
+        return Credit("agent", run.label + b" (recorded after the run was cut short)", run.id, True)
+
+    def _scan_within_limits(self) -> Snapshot:
+        rules, settings = self.rules(), self.settings
+        limits = room.floor(self.store, settings), settings.max_size
+        new_roots = [root for root in rules.roots if root not in self.head().roots]
+        if not new_roots:
+            return self._scan(Scan(self.store, rules), *limits)
+        estimate = survey.estimate(rules, new_roots)
+        room.require_fit(self.store, settings, estimate)
+        log.info("First snapshot: %s, %s.", counted(estimate.files, "file"), sized(estimate.size))
+        with self._progress(estimate.size) as advance:
+            return self._scan(Scan(self.store, rules, advance), *limits)
+
+    def _scan(self, scan: Scan, floor: int, cap: float) -> Snapshot:
+        objects, start = self.store.objects, self.store.objects.added
+
+        def after_batch() -> None:
+            if objects.added - start > cap:
+                raise room.over_cap(self.settings)
+            self.store.database.set("leftovers", True)
+            self.store.database.commit()
+            room.require_floor(self.store, floor)
+
+        objects.after_batch = after_batch
+        try:
+            snapshot = scan.snapshot()
+        finally:
+            objects.after_batch = self.store.database.commit
+        if objects.added > start:
+            room.require_floor(self.store, floor + self.store.database.unwritten())
+        return snapshot
+
+    def _fit_cap(self, step: int) -> None:
+        settings = self.settings
+        if self.store.database.size() <= settings.max_size:
+            return
+        where = self.store, self.places, math.inf
+        kept = retention.choose(*where, int(settings.max_size * _AFTER_PRUNING), also=[step])
+        if not kept.fits and not retention.choose(*where, settings.max_size, also=[step]).fits:
+            raise room.over_cap(settings)
+        retention.prune(self.store, self.places, kept)
+        if kept.dropped:
+            log.warning(
+                "The history reached its cap of %s, so %s pruned, the oldest first.",
+                sized(settings.max_size),
+                f"{counted(len(kept.dropped), 'step')} {'was' if len(kept.dropped) == 1 else 'were'}",
+            )
+
+    def _clear_up(self) -> None:
+        """Give back the room that a snapshot took before it failed."""
+        self.store.database.rollback()
+        self.store.release_reserve()
+        with suppress(AmendsError):
+            sweep(self.store)

@@ -1,0 +1,182 @@
+"""A workspace with its store open: the recording half of what commands and the library do."""
+
+import errno
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from amends.core.errors import AmendsError, NoRoomError, UsageError
+from amends.core.records import Step
+from amends.core.redaction import redact
+from amends.core.wording import printable
+from amends.harm.review import Review
+from amends.store import location
+from amends.store.store import Store
+from amends.store.timeline import Run
+from amends.workspace import settings, trust
+from amends.workspace.mover import Mover
+from amends.workspace.recorder import Credit, Progress, Recorder, no_progress
+from amends.workspace.settings import Flags
+
+_LONGEST_LABEL = 2000
+
+log = logging.getLogger("amends")
+
+
+class NoHistoryError(UsageError):
+    def __init__(self, workspace: Path) -> None:
+        super().__init__(
+            f"Nothing is recorded for {printable(str(workspace))}: it has no history yet.\n"
+            "  amends run -- COMMAND    record an agent there\n"
+            "  amends checkpoint        record its present state"
+        )
+
+
+class Session:
+    def __init__(self, workspace: Path, store: Store, progress: Progress = no_progress) -> None:
+        self.workspace = workspace
+        self.store = store
+        self.recorder = Recorder(store, workspace, progress)
+        self.mover = Mover(self.recorder)
+
+    def checkpoint(self, label: str, flags: Flags) -> int:
+        with self.store.locked():
+            self._prepare(flags, checkpoint=True)
+            runs = [run for run in self.store.timeline.open_runs() if self.store.is_alive(run)]
+            text = _stored(label or "checkpoint")
+            return self.recorder.record(Credit("agent", text, runs[-1].id if runs else None))
+
+    def begin_run(self, label: str, goal: str, flags: Flags) -> Run:
+        """Record what changed since the last run, and put what follows down to the agent."""
+        with self.store.locked():
+            self._prepare(flags, checkpoint=False)
+            self.recorder.record()
+            run = self.store.timeline.open_run(_stored(label), _stored(goal), time.time())
+            self.store.claim(run)
+            return run
+
+    def record_run(self, run: Run, *, last: bool = False) -> int:
+        with self.store.locked():
+            self.mover.settle()
+            step = self.recorder.record(Credit("agent", run.label, run.id))
+            if last:
+                self.store.end(run)
+            return step
+
+    def steps(self) -> list[Step]:
+        return [
+            Step(
+                id=step.id,
+                by=step.by,
+                label=step.label.decode(errors="replace"),
+                time=datetime.fromtimestamp(step.time, UTC),
+                changes=step.changes,
+            )
+            for step in self.store.timeline.steps()
+        ]
+
+    def review(self, *, scan: bool = True) -> Review:
+        """The timeline up to the present. It records no step."""
+        with self.store.locked():
+            history = self.recorder.history(self.recorder.look() if scan else self.recorder.head())
+            accepted = self.store.timeline.accepted()
+            return Review(self.store.trees, self.recorder.places, history, accepted)
+
+    def _prepare(self, flags: Flags, *, checkpoint: bool) -> None:
+        self.mover.settle()
+        trust.adopt(self.store, self.workspace, flags, checkpoint=checkpoint)
+
+
+@contextmanager
+def opened(workspace: Path, *, dry_run: bool = False) -> Iterator[Session]:
+    """An existing history, with any move that a crash left open settled."""
+    with _explained():
+        folder = location.find(workspace)
+        if folder is None:
+            raise NoHistoryError(workspace)
+        store = Store(folder)
+        try:
+            if store.timeline.latest() is None:
+                raise NoHistoryError(workspace)
+            session = Session(workspace, store)
+            _settle(session, dry_run)
+            yield session
+        finally:
+            store.close()
+
+
+@contextmanager
+def recording(workspace: Path, flags: Flags, progress: Progress = no_progress) -> Iterator[Session]:
+    """The history to record in, made if there is none."""
+    with _explained():
+        store = Store.create(location.find(workspace) or _new_home(workspace, flags))
+        try:
+            yield Session(workspace, store, progress)
+        finally:
+            store.close()
+
+
+def _new_home(workspace: Path, flags: Flags) -> Path:
+    if not workspace.is_dir() or workspace == workspace.parent:
+        raise UsageError(
+            f"Cannot record {printable(str(workspace))}: name a folder that exists, other than /."
+        )
+    chosen = settings.combine(workspace, settings.read_file(workspace), flags, ())
+    watched = [Path(os.path.normpath(workspace / os.fsdecode(key))) for key in chosen.watch]
+    folder = location.choose(workspace, watched)
+    home = printable(str(folder.parents[1]))
+    if any(map(folder.is_relative_to, [workspace, *watched])):
+        log.warning(
+            "The history at %s lies inside what it records. It is left out of snapshots, but\n"
+            "deleting that folder between runs would delete it too. Point AMENDS_HOME elsewhere.",
+            home,
+        )
+    elif folder.parents[1] != location.homes()[0]:
+        log.warning(
+            "The usual place for history lies inside what is recorded, so it goes to %s.\n"
+            "Some systems clear old files from there; set AMENDS_HOME to choose another place.",
+            home,
+        )
+    return folder
+
+
+def _settle(session: Session, dry_run: bool) -> None:
+    if not (journal := session.store.timeline.journal()):
+        return
+    label = printable(journal.label.decode())
+    if dry_run:
+        log.warning('"%s" was interrupted. The next command without --dry-run settles it.', label)
+        return
+    try:
+        session.mover.settle()
+    except AmendsError as error:  # reading and pruning must still work
+        log.warning('"%s" was interrupted, and cannot be settled yet. %s', label, error)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise explained(error) from error
+
+
+def explained(error: OSError) -> AmendsError:
+    named = isinstance(error.filename, str | bytes)
+    where = f" ({printable(os.fsdecode(error.filename))})" if named else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return NoRoomError(f"The disk is full{where}. Nothing was lost.\nFree some space.")
+    return AmendsError(
+        f"Amends could not finish: {error.strerror or error}{where}. Nothing was lost.\n"
+        "  amends doctor    check this machine"
+    )
+
+
+def _stored(label: str) -> bytes:
+    return redact(label[:_LONGEST_LABEL]).encode(errors="backslashreplace")

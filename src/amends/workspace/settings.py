@@ -1,0 +1,155 @@
+"""Settings, from flags and an optional `amends.toml`."""
+
+import difflib
+import math
+import os
+import re
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from amends.core.errors import UsageError
+from amends.core.paths import WORKSPACE
+from amends.core.wording import listed, printable, sized
+from amends.folder.rules import exclusion
+
+FILE = "amends.toml"
+
+_LARGEST_FILE = 10**6
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?", re.I)
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    exclude: tuple[bytes, ...] = ()
+    watch: tuple[bytes, ...] = ()  # keys of roots
+    max_file_size: int = 8 * 10**9
+    max_size: int = 20 * 10**9
+    min_free: int | None = None  # None: by the size of the disk
+    keep_days: float = 30
+    exclusions_are_trusted: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    exclude: Sequence[str] = ()
+    watch: Sequence[str | os.PathLike[str]] = ()
+    unwatch: Sequence[str | os.PathLike[str]] = ()
+    max_file_size: int | None = None
+    max_size: int | None = None
+
+
+def parse_size(value: object) -> int:
+    match = None if isinstance(value, bool) else _SIZE.fullmatch(str(value).strip())
+    if not match:
+        raise ValueError(f'{value!r} is not a size; write one like "500MB" or "2GiB"')
+    power = " kmgt".index((match[2] or " ").lower())
+    size: float = float(match[1]) * (1024 if match[3] else 1000) ** power
+    return int(min(size, 2**62))
+
+
+def parse_days(value: object) -> float:
+    try:
+        days = float(str(value))
+    except ValueError:
+        days = math.nan
+    if not days >= 0:
+        raise ValueError(f"{value!r} is not a number of days; write one like 30")
+    return days
+
+
+def read_file(workspace: Path) -> Settings:
+    path = workspace / FILE
+    if not path.exists():
+        return Settings()
+    try:
+        if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+            raise ValueError(f"it must be a file of at most {sized(_LARGEST_FILE)}")
+        data = path.read_bytes()
+        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        table = tomllib.loads(data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n"))
+        return Settings(**dict(_setting(workspace, *item) for item in table.items()))
+    except (OSError, ValueError, RecursionError) as error:
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error)
+        raise UsageError(
+            f"{printable(str(path))} cannot be used: {printable(cause)}.\n"
+            "Correct the file or remove it. Nothing was changed."
+        ) from error
+
+
+def combine(workspace: Path, file: Settings, flags: Flags, watched: Sequence[bytes]) -> Settings:
+    """Flags win over the file. What was watched before stays watched, until it is unwatched."""
+    try:
+        exclude = (*file.exclude, *_patterns(list(flags.exclude)))
+    except ValueError as error:
+        raise UsageError(f"--exclude cannot be used: {printable(str(error))}.") from error
+    unwatched = {_root_key(workspace, path) for path in flags.unwatch}
+    wanted = {*file.watch, *(_root_key(workspace, path) for path in flags.watch)} - unwatched
+    for key in wanted - {*watched}:
+        place = os.path.normpath(workspace / os.fsdecode(key))
+        if not os.path.exists(place) or place == os.sep:
+            raise UsageError(
+                f"Cannot watch {printable(place)}: name a folder or file that exists, other than /."
+            )
+    return msgspec.structs.replace(
+        file,
+        exclude=exclude,
+        watch=_outermost(workspace, (wanted | {*watched}) - unwatched),
+        max_file_size=file.max_file_size if flags.max_file_size is None else flags.max_file_size,
+        max_size=file.max_size if flags.max_size is None else flags.max_size,
+    )
+
+
+def _setting(workspace: Path, key: str, value: object) -> tuple[str, Any]:
+    readers: dict[str, Callable[[Any], object]] = {
+        "exclude": _patterns,
+        "watch": lambda paths: tuple(_root_key(workspace, p, workspace) for p in _strings(paths)),
+        "max_file_size": parse_size,
+        "max_size": parse_size,
+        "min_free": parse_size,
+        "keep_days": parse_days,
+    }
+    name = key.lower().replace("-", "_")
+    if name not in readers:
+        close = difflib.get_close_matches(name, readers, n=1)
+        hint = f"use {close[0]!r}" if close else f"the settings are {listed([*readers], most=9)}"
+        raise ValueError(f"there is no setting {key!r}; {hint}")
+    try:
+        return name, readers[name](value)
+    except ValueError as error:
+        raise ValueError(f"in {key}, {error}") from error
+
+
+def _strings(value: object) -> list[str]:
+    values = [value] if isinstance(value, str) else value
+    if not isinstance(values, list) or not all(isinstance(each, str) and each for each in values):
+        raise ValueError('a list of strings is needed, like ["data/", "*.iso"]')
+    return values
+
+
+def _patterns(value: object) -> tuple[bytes, ...]:
+    patterns = [re.sub(r"^\./", "/", pattern) for pattern in _strings(value)]
+    try:
+        exclusion(patterns)
+    except re.error as error:
+        raise ValueError(f"a pattern is malformed ({error})") from error
+    return tuple(map(os.fsencode, patterns))
+
+
+def _root_key(workspace: Path, path: str | os.PathLike[str], base: Path | None = None) -> bytes:
+    place = os.path.realpath(os.path.join(base or "", os.path.expanduser(path)))
+    return os.fsencode(os.path.relpath(place, workspace))
+
+
+def _outermost(workspace: Path, keys: set[bytes]) -> tuple[bytes, ...]:
+    """Without the roots that the workspace or another root already covers."""
+    places = {key: Path(os.path.normpath(workspace / os.fsdecode(key))) for key in keys}
+    covering = {WORKSPACE: workspace} | places
+    return tuple(
+        key
+        for key in sorted(keys - {WORKSPACE})
+        if not any(places[key].is_relative_to(p) for other, p in covering.items() if other != key)
+    )

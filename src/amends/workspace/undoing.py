@@ -1,0 +1,119 @@
+"""Planning an undo or a rewind."""
+
+import fnmatch
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from amends.core.errors import AmendsError, UsageError
+from amends.core.paths import Path, ancestors, as_bytes
+from amends.core.records import Conflict
+from amends.core.snapshots import Snapshot
+from amends.core.wording import listed, numbered_steps, printable
+from amends.folder.operations import operations
+from amends.folder.sparing import spare_left_out
+from amends.recovery.undo import undo
+from amends.resources.files.changes import Changes, Delta
+from amends.resources.files.history import Passage
+from amends.workspace.mover import Move, Moved
+from amends.workspace.session import Session
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview:
+    move: Move
+    deltas: Sequence[Delta]
+    is_empty: bool
+    conflicts: Sequence[Conflict] = ()
+    notes: Sequence[str] = ()
+
+
+def plan_undo(
+    session: Session, steps: Sequence[int], globs: Sequence[str], *, keep_both: bool
+) -> Preview:
+    with session.store.locked():
+        history = session.recorder.history(session.recorder.look())
+    known = {each.step.id: each for each in history if each.step}
+    steps = steps or [_last_agent_step(history)]
+    for number in steps:
+        step = known[number].step if number in known else session.store.timeline.step(number)
+        if step and step.before is None:
+            why = "is the first snapshot" if number == 0 else "has had its earlier state pruned"
+            raise UsageError(
+                f"Step {number} {why}, so there is nothing to go back to.\n"
+                f"  amends rewind {number}    return to the state it recorded"
+            )
+    chosen = _matcher(globs)
+    paths = (path for n in steps for path, _, _ in known[n].changes.visible)
+    if globs and not any(map(chosen, paths)):
+        raise UsageError(
+            f"Nothing that {numbered_steps(steps)} changed matches "
+            f"{listed([printable(glob) for glob in globs])}.\n"
+            f"  amends show {steps[0]}    list its changes; paths start at the workspace"
+        )
+    undone = undo(session.store.trees, history, steps, chosen)
+    return _preview(
+        session,
+        f"undo {numbered_steps(steps)}",
+        history[-1].changes.after,
+        undone.target,
+        conflicts=undone.conflicts,
+        notes=[*(undone.both_kept if keep_both else ()), *undone.notes],
+    )
+
+
+def plan_rewind(session: Session, number: int) -> Preview:
+    target = session.store.trees.load(session.store.timeline.step(number).after)
+    return _preview(session, f"rewind to step {number}", session.recorder.look(), target)
+
+
+def require_exact(moved: Moved) -> None:
+    if moved.mismatches:
+        raise AmendsError(
+            "\n".join(
+                [
+                    f"Step {moved.step} did not leave everything as intended. Nothing was lost.",
+                    *moved.notes,
+                    f"  amends show {moved.step}    see what it did",
+                ]
+            )
+        )
+
+
+def _preview(
+    session: Session,
+    label: str,
+    present: Snapshot,
+    target: Snapshot,
+    conflicts: Sequence[Conflict] = (),
+    notes: Sequence[str] = (),
+) -> Preview:
+    trees = session.store.trees
+    target, spared = spare_left_out(trees, present, target)
+    return Preview(
+        move=Move(label=label, basis=present, target=target, held=trees.objects.held),
+        deltas=Changes(trees, present, target).listed,
+        is_empty=not operations(trees, present, target),
+        conflicts=conflicts,
+        notes=[*notes, *spared],
+    )
+
+
+def _last_agent_step(history: Sequence[Passage]) -> int:
+    for passage in reversed(history):
+        if passage.step and passage.by == "agent":
+            return passage.step.id
+    raise UsageError("No agent step is recorded.\n  amends log    list the steps, and name one")
+
+
+def _matcher(globs: Sequence[str]) -> Callable[[Path], bool]:
+    """A glob matches a path or a folder above it. A name with brackets matches itself."""
+    patterns = [os.path.normpath(os.fsencode(glob)) for glob in globs]
+
+    def matches(path: Path) -> bool:
+        names = [as_bytes(each) for each in (*ancestors(path), path)]
+        return any(
+            n == p or (n != b"." and fnmatch.fnmatchcase(n, p)) for n in names for p in patterns
+        )
+
+    return matches if patterns else lambda _: True

@@ -1,0 +1,131 @@
+"""The public face of Amends."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from amends.core.errors import ConflictError
+from amends.core.records import Change, Harm, Outcome, Plan, Step
+from amends.workspace import finding, reading, recovering, session, undoing
+from amends.workspace.settings import Flags
+
+
+class Workspace:
+    """A folder whose changes are recorded. It holds nothing open between calls.
+
+    `watch` adds folders or files beyond it, and `exclude` leaves paths out, as the flags of
+    the same names do. Notices go to the `amends` logger.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = ".",
+        *,
+        watch: Sequence[str | os.PathLike[str]] = (),
+        exclude: Sequence[str] = (),
+    ) -> None:
+        self._path = finding.named(path)
+        watched = [watch] if isinstance(watch, str | os.PathLike) else watch
+        self._flags = Flags(
+            watch=[os.path.abspath(os.path.expanduser(each)) for each in watched],
+            exclude=[exclude] if isinstance(exclude, str) else exclude,
+        )
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self._path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @contextmanager
+    def step(self, label: str = "step") -> Iterator[None]:
+        """Record what the block changes as one agent step, even if it raises."""
+        raised: BaseException | None = None
+        with session.recording(self._path, self._flags) as current:
+            run = current.begin_run(label, "", self._flags)
+            try:
+                yield
+            except BaseException as error:  # the caller's own, so it must not be translated
+                raised = error
+            current.record_run(run, last=True)
+        if raised:
+            raise raised
+
+    def checkpoint(self, label: str = "") -> int:
+        """Record the present as an agent step, if anything changed. Returns the last step."""
+        with session.recording(self._path, self._flags) as current:
+            return current.checkpoint(label, self._flags)
+
+    def log(self) -> list[Step]:
+        """The timeline, oldest first."""
+        if not finding.is_recorded(self._path):
+            return []
+        with session.opened(self._path) as current:
+            return current.steps()
+
+    def show(self, step: int) -> list[Change]:
+        """What a step changed."""
+        with session.opened(self._path) as current:
+            return [delta.public() for delta in reading.changes(current, step).listed]
+
+    def cat(self, step: int, path: str | os.PathLike[str]) -> bytes:
+        """A file's bytes as they were after a step."""
+        with session.opened(self._path) as current:
+            return b"".join(reading.content(current, step, path))
+
+    def harms(self) -> list[Harm]:
+        """Harm by agent steps that still stands, the worst first."""
+        with session.opened(self._path) as current:
+            return recovering.harms(current.review())
+
+    def accept(self, *harms: Harm | str) -> None:
+        """Mark harms as intended, so that they are neither reported nor repaired."""
+        with session.opened(self._path) as current:
+            recovering.accept(current, _ids(harms))
+
+    def plans(self, *harms: Harm | str) -> list[Plan]:
+        """Rehearsed ways to recover, the best first. Nothing changes.
+
+        They answer the harms given; by default those of `medium` or worse, or, where all are
+        `low`, those. The list is empty if none of them can be reversed.
+        """
+        with session.opened(self._path, dry_run=True) as current:
+            assessment = recovering.assess(current, _ids(harms))
+            if not assessment.harms and assessment.minor:
+                assessment = recovering.assess(current, _ids(assessment.minor))
+            return assessment.plans
+
+    def apply(self, plan: Plan) -> Outcome:
+        """Carry out a plan, then scan the disk and look for harm again."""
+        with session.opened(self._path) as current:
+            return recovering.apply(current, plan)
+
+    def undo(self, *steps: int, path: str | None = None, keep_both: bool = False) -> int:
+        """Take back these steps alone (default: the last agent step). Returns the last step.
+
+        A conflict raises ConflictError, unless `keep_both` puts the earlier version beside.
+        """
+        with session.opened(self._path) as current:
+            preview = undoing.plan_undo(current, steps, [path] if path else [], keep_both=keep_both)
+            if preview.conflicts and not keep_both:
+                raise ConflictError(preview.conflicts, "Pass keep_both=True to keep both versions.")
+            return _performed(current, preview)
+
+    def rewind(self, step: int) -> int:
+        """Make the workspace as it was after a step. Returns the last step."""
+        with session.opened(self._path) as current:
+            return _performed(current, undoing.plan_rewind(current, step))
+
+
+def _performed(current: session.Session, preview: undoing.Preview) -> int:
+    moved = current.mover.perform(preview.move)
+    undoing.require_exact(moved)
+    for note in (*preview.notes, *moved.notes):
+        session.log.warning("%s", note)
+    return moved.step
+
+
+def _ids(harms: Sequence[Harm | str]) -> list[str]:
+    return [harm if isinstance(harm, str) else harm.id for harm in harms]

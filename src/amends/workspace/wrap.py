@@ -1,0 +1,149 @@
+"""Running a command as it would run alone, and taking steps while it does."""
+
+import logging
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from amends.core.errors import AmendsError, UsageError
+from amends.core.wording import printable
+from amends.folder.survey import fingerprint
+from amends.store.timeline import Run
+from amends.workspace.session import Session, explained
+from amends.workspace.settings import Flags
+
+_POLL = 0.1
+_QUIET = 0.25  # seconds without a write that end a step
+_LONGEST_STEP = 3.0
+_RETRY = 5.0
+_REST = 3  # times as long as a look took, so that a large workspace does not hog a core
+
+_FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+_FORWARDED = (*_FROM_THE_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
+log = logging.getLogger("amends")
+
+
+@dataclass(frozen=True)
+class Ran:
+    run: Run
+    exit_code: int
+    failure: AmendsError | None  # why the final state is not recorded
+
+
+def require_program(command: Sequence[str], folder: str | None) -> None:
+    if not command:
+        raise UsageError("Name the command to record:\n  amends run -- COMMAND [ARGUMENT...]")
+    name = command[0]
+    path = os.path.join(folder or "", name) if os.sep in name else name
+    if not shutil.which(path):
+        cause, fix = "command not found", "Check its spelling and your PATH"
+        if os.sep in name and os.path.exists(path):
+            cause, fix = "it is not executable", "Use chmod +x, or name its interpreter"
+        elif " " in name:
+            fix = "For a shell line, use: amends run -- sh -c '...'"
+        raise UsageError(f"Cannot run {printable(name)}: {cause}. Nothing was recorded.\n{fix}")
+
+
+def run(
+    session: Session, command: Sequence[str], goal: str, flags: Flags, folder: str | None
+) -> Ran:
+    recorder = session.recorder
+    current = session.begin_run(shlex.join(command), goal, flags)
+    recorder.warn_of_unprotected(session.store.trees.walk(recorder.head()))
+    watcher = _Watcher(session, current)
+    children: list[subprocess.Popen[bytes]] = []
+    with _forwarding_signals(children):
+        try:
+            environment = os.environ | {"PWD": folder} if folder else None
+            children.append(subprocess.Popen(command, cwd=folder, env=environment, close_fds=False))
+        except OSError as error:
+            watcher.record(last=True)
+            raise UsageError(
+                f"Cannot run {printable(command[0])}: {error.strerror}.\n"
+                "If it is a script, check its #! line."
+            ) from error
+        try:
+            watcher.watch(children[0])
+        finally:
+            status = children[0].wait()  # whatever goes wrong here, the command runs to its end
+        watcher.record(last=True)
+    return Ran(current, 128 - status if status < 0 else status, watcher.failure)
+
+
+class _Watcher:
+    def __init__(self, session: Session, current: Run) -> None:
+        self._session = session
+        self._run = current
+        self._rules = session.recorder.rules()
+        self._seen = fingerprint(self._rules)
+        self.failure: AmendsError | None = None
+
+    def watch(self, child: subprocess.Popen[bytes]) -> None:
+        first_write: float | None = None
+        last_write, pause = 0.0, _POLL
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(pause)
+                return
+            started = time.monotonic()
+            seen, self._seen = self._seen, fingerprint(self._rules)
+            now = time.monotonic()
+            pause = max(_POLL, (now - started) * _REST)
+            if seen != self._seen or self._session.store.database.is_unlinked():
+                last_write, first_write = now, first_write or now
+            if first_write and (now - last_write >= _QUIET or now - first_write >= _LONGEST_STEP):
+                self.record()
+                if self.failure:
+                    pause = max(_RETRY, (time.monotonic() - now) * _REST)
+                else:
+                    first_write = None
+
+    def record(self, *, last: bool = False) -> None:
+        try:
+            self._session.record_run(self._run, last=last)
+            self._rules = self._session.recorder.rules()
+        except (AmendsError, OSError) as error:
+            failure = explained(error) if isinstance(error, OSError) else error
+            if not self.failure and not last:
+                log.error(
+                    "Recording has STOPPED, and the command goes on unprotected.\n%s", failure
+                )
+            self.failure = failure
+        else:
+            if self.failure:
+                log.warning("Recording has resumed.")
+            self.failure = None
+
+
+@contextmanager
+def _forwarding_signals(children: list[subprocess.Popen[bytes]]) -> Iterator[None]:
+    """Signals are the command's. Amends outlives it, to take the last snapshot."""
+
+    def forward(number: int, _frame: object) -> None:
+        # The terminal sends its keys' signals to the whole group, the command included.
+        if number not in _FROM_THE_KEYBOARD or not _owns_terminal():
+            for child in children:
+                child.send_signal(number)
+
+    ours = [number for number in _FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, forward) for number in ours}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _owns_terminal() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
