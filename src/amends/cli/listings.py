@@ -24,7 +24,9 @@ def named(delta: Delta) -> str:
 
 
 def tally(deltas: Sequence[Delta]) -> str:
-    counts = Counter(delta.public().change for delta in deltas if not repository_of(delta.path))
+    counts = Counter[str](
+        delta.public().change for delta in deltas if not repository_of(delta.path)
+    )
     parts = [f"{counts[change]:,} {change}" for change in STYLES if counts[change]]
     if in_git := len(deltas) - counts.total():
         parts.append(f"{counted(in_git, 'change')} inside .git")

@@ -79,7 +79,7 @@ class Apply:
     def _obstacle(self, path: Path, before: Entry | None, after: Entry | None) -> str | None:
         status = self._places.status(path)
         if status is None or before is None:
-            return None if status is before else CHANGED
+            return None if status is None and before is None else CHANGED
         if not before.is_file and before.kind is not Kind.SYMLINK:
             return None if described(status).kind is before.kind else CHANGED
         with self._places.parent(path) as parent:

@@ -71,10 +71,10 @@ class Scan:
     def _file(self, path: Path, parent: int, status: os.stat_result) -> Entry:
         if not self._has_room(path, status):
             return left_out(status, LeftOut.NO_ROOM)
-        if _could_be_database(status) and self._reader.is_open_database(path, parent, status):
-            if copy := self._reader.read_open_database(path, parent, status):
-                self._copied.add(path)
-                return copy
+        live = _could_be_database(status) and self._reader.is_open_database(path, parent, status)
+        if live and (copy := self._reader.read_open_database(path, parent, status)):
+            self._copied.add(path)
+            return copy
         entry = self._reader.read(path, parent, status)
         self._on_read(entry.size)
         return entry

@@ -14,10 +14,13 @@ def named(path: str | os.PathLike[str]) -> Path:
     given = given if given.is_absolute() else current_folder() / given
     # A workspace that an agent replaced with a symlink is still that workspace.
     for candidate in (given.parent.resolve() / given.name, Path(os.path.normpath(given))):
-        if candidate.is_symlink() or candidate != candidate.resolve():
-            if candidate.name != ".." and is_recorded(candidate):
-                return candidate
-    return given.resolve()
+        if (
+            candidate != Path(os.path.realpath(given))
+            and candidate.name != ".."
+            and is_recorded(candidate)
+        ):
+            return candidate
+    return Path(os.path.realpath(given))
 
 
 def nearest() -> Path:

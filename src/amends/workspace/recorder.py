@@ -239,9 +239,9 @@ class Recorder:
         retention.prune(self.store, self.places, kept)
         if kept.dropped:
             log.warning(
-                "The history reached its cap of %s, so %s pruned, the oldest first.",
+                "The history reached its cap of %s, so Amends pruned its oldest %s.",
                 sized(settings.max_size),
-                f"{counted(len(kept.dropped), 'step')} {'was' if len(kept.dropped) == 1 else 'were'}",
+                counted(len(kept.dropped), "step"),
             )
 
     def _clear_up(self) -> None:

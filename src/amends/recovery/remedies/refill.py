@@ -57,9 +57,9 @@ def _refill(repair: Repair, finding: Finding, damage: Damage, place: Path) -> bo
         text = merge(cut, present, whole or old, both_insert=True)
         if text is None:
             return False
-    if whole is None and (moved_from or after.size >= _WORTH_KEEPING):
-        if not _set_aside(repair, damage, place, now, moved_from):
-            return False
+    worth_keeping = whole is None and (moved_from or after.size >= _WORTH_KEEPING)
+    if worth_keeping and not _set_aside(repair, damage, place, now, moved_from):
+        return False
     entry = before if text in (None, old) else with_text(draft.trees, before, text or b"")
     if entry is not before:
         repair.merged.add(place)
