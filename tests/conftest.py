@@ -1,0 +1,61 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+from project import Project
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _private_home(tmp_path, monkeypatch):
+    """No test can reach the real home folder or a real history."""
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AMENDS_HOME", str(tmp_path / "history"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "NO_COLOR", "GIT_DIR", "GIT_INDEX_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "ws")
+
+
+@pytest.fixture
+def git():
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+
+
+@pytest.fixture
+def ordinary(tmp_path):
+    """A project whose commands run without root's power to ignore permissions."""
+    if os.geteuid():
+        return Project(tmp_path / "ws")
+    prefix = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+    if not shutil.which("unshare") or subprocess.call([*prefix, "true"]):
+        pytest.skip("root cannot become an ordinary user here: no user namespaces")
+    return Project(tmp_path / "ws", prefix)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A real file system of 24 MB."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=24m,mode=700", "tmpfs", disk]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("a tmpfs cannot be mounted here; `make test` tries it in a namespace")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

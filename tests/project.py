@@ -1,0 +1,107 @@
+"""A throw-away workspace, driven as a user would drive it."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from oracle import state_of
+
+import amends
+
+AMENDS = [sys.executable, "-m", "amends"]
+
+
+def lines(count, word="line"):
+    return "".join(f"{word} number {number} of this file\n" for number in range(count))
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+class Project:
+    def __init__(self, path, prefix=()):
+        self.path = Path(path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.prefix = list(prefix)
+        self.library = amends.Workspace(self.path)
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def write(self, files):
+        for name, content in files.items():
+            (self / name).parent.mkdir(parents=True, exist_ok=True)
+            (self / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self / name).read_bytes().decode()
+
+    def names(self):
+        return sorted(os.listdir(self.path))
+
+    def state(self, **options):
+        return state_of(self.path, **options)
+
+    def sh(self, script):
+        command = [*self.prefix, "sh", "-ec", script]
+        return subprocess.run(command, cwd=self.path, check=True, stdout=subprocess.PIPE).stdout
+
+    def commit(self):
+        self.sh("git init -q -b main; git add -A; git commit -qm work")
+
+    def agent(self, script="", files=None):
+        """One agent step. Returns its number."""
+        with self.library.step(script or "write"):
+            self.write(files or {})
+            self.sh(script)
+        return self.library.log()[-1].id
+
+    def command(self, *arguments):
+        return [*self.prefix, *AMENDS, "-C", str(self.path), *map(str, arguments)]
+
+    def cli(self, *arguments, code=0, **options):
+        options = {"stdin": subprocess.DEVNULL} | options
+        done = subprocess.run(
+            self.command(*arguments), capture_output=True, errors="replace", timeout=120, **options
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli("--json", *arguments, **options).stdout)
+
+    def run(self, script, *flags, **options):
+        return self.cli("run", *flags, "--", "sh", "-ec", script, **options)
+
+    def serious(self):
+        return [harm for harm in self.library.harms() if harm.severity != "low"]
+
+    def recover(self):
+        outcome = self.library.apply(self.library.plans()[0])
+        assert outcome.verified
+        assert outcome.remaining == ()
+        return outcome
+
+    @property
+    def store(self):
+        (folder,) = Path(os.environ["AMENDS_HOME"], "workspaces").glob(f"{self.path.name}-*")
+        return folder
+
+    @property
+    def store_size(self):
+        return (self.store / "store.db").stat().st_size
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.store / "store.db")) as connection, connection:
+            return connection.execute(statement, values).fetchall()
