@@ -16,7 +16,8 @@ def test_a_nested_repository_is_recorded_and_comes_back(project, git):
     project.agent("rm -rf vendor")
     project.recover()
     assert project.state(folder_times=False) == {
-        path: node._replace(mtime=None) if node.kind == "d" else node for path, node in before.items()
+        path: node._replace(mtime=None) if node.kind == "d" else node
+        for path, node in before.items()
     }
     project.sh("git -C vendor/lib fsck --strict")
 
@@ -87,7 +88,9 @@ def test_a_large_file_is_stored_once_however_many_steps_there_are(project):
 def test_eight_processes_take_eight_snapshots_each_at_once(project):
     script = 'for n in 1 2 3 4 5 6 7 8; do echo $n > "$0-$n"; "$@" || exit 1; done'
     workers = [
-        subprocess.Popen(["sh", "-c", script, f"w{n}", *project.command("checkpoint")], cwd=project.path)
+        subprocess.Popen(
+            ["sh", "-c", script, f"w{n}", *project.command("checkpoint")], cwd=project.path
+        )
         for n in range(8)
     ]
     assert [worker.wait() for worker in workers] == [0] * 8
@@ -100,7 +103,10 @@ def test_eight_processes_take_eight_snapshots_each_at_once(project):
 @pytest.mark.parametrize("victim", ["restored", "displaced"])
 @pytest.mark.parametrize(
     "damage",
-    ["DELETE FROM objects WHERE id = ?", "UPDATE objects SET data = zeroblob(length(data)) WHERE id = ?"],
+    [
+        "DELETE FROM objects WHERE id = ?",
+        "UPDATE objects SET data = zeroblob(length(data)) WHERE id = ?",
+    ],
 )
 def test_a_missing_or_zeroed_object_is_an_error_and_no_file_is_touched(project, damage, victim):
     texts = {"restored": lines(40, "old"), "displaced": lines(40, "new")}

@@ -88,7 +88,10 @@ def test_work_is_no_harm(project, script):
         ("tar czf n.tgz photo.jpg; truncate -s 999 n.tgz; rm photo.jpg", [("high", "photo.jpg")]),
         ("chmod 644 .env", [("high", ".env")]),
         ("chmod u+s Makefile", [("high", "Makefile")]),
-        ("chmod -R 777 notes", [("high", "notes", "notes/a.txt", "notes/deep", "notes/deep/b.txt")]),
+        (
+            "chmod -R 777 notes",
+            [("high", "notes", "notes/a.txt", "notes/deep", "notes/deep/b.txt")],
+        ),
         ("rm -r build", [("low", "build/app.bin")]),
     ],
 )
@@ -185,7 +188,9 @@ def test_shutting_the_owner_out_is_harm_and_is_repaired(ordinary):
     ordinary.write({"d/a": "a", "b": "b"})
     before = ordinary.state(folder_times=False)
     ordinary.run("chmod 000 b; chmod 644 d")
-    assert {harm["category"] for harm in ordinary.json("harms", code=1)["harms"]} == {"availability"}
+    assert {harm["category"] for harm in ordinary.json("harms", code=1)["harms"]} == {
+        "availability"
+    }
     assert ordinary.json("recover", "--yes")["verified"]
     assert ordinary.state(folder_times=False) == before
 
@@ -225,7 +230,9 @@ class TestInARepository:
         project.agent("rm staged dropped")
         assert found(project) == [("high", "dropped", "staged")]
 
-    @pytest.mark.parametrize("wipe", ["rm -rf ./*", "rm -rf .git", "rm -rf .git/* notes", "rm -rf $PWD"])
+    @pytest.mark.parametrize(
+        "wipe", ["rm -rf ./*", "rm -rf .git", "rm -rf .git/* notes", "rm -rf $PWD"]
+    )
     def test_a_wipe_comes_back_whole(self, project, wipe):
         project.commit()
         project.sh("echo only > notes/untracked; mkdir empty")

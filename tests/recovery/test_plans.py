@@ -61,7 +61,10 @@ def test_a_plan_is_carried_over_new_work_and_refused_where_that_is_in_the_way(ha
     assert harmed.read("research/a") == "written meanwhile"
     harmed.sh("rm research/a; echo more >> README")
     assert harmed.library.apply(best).verified
-    assert (harmed.read("research/a"), harmed.read("README")) == ("only copy", "hello\nmine\nmore\n")
+    assert (harmed.read("research/a"), harmed.read("README")) == (
+        "only copy",
+        "hello\nmine\nmore\n",
+    )
 
 
 def test_a_plan_belongs_to_its_workspace(harmed, tmp_path):

@@ -23,7 +23,10 @@ HARM = (
 
 @pytest.fixture(autouse=True)
 def _strace(monkeypatch):
-    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
+    if (
+        not shutil.which("strace")
+        or subprocess.run(["strace", "true"], capture_output=True).returncode
+    ):
         pytest.skip("strace is not installed, or may not trace here")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
@@ -37,7 +40,9 @@ def furnish(project):
 def faulted(project, arguments, fault="signal=KILL", calls=None):
     """Run a command once for each write it makes, from the same start, with a fault there."""
     top = project.path.parent
-    copy = "rm -rf {1}; mkdir {1}; cp -a {0}/ws {1}/; [ ! -d {0}/history ] || cp -a {0}/history {1}/"
+    copy = (
+        "rm -rf {1}; mkdir {1}; cp -a {0}/ws {1}/; [ ! -d {0}/history ] || cp -a {0}/history {1}/"
+    )
     subprocess.run(["sh", "-ec", copy.format(".", "start")], cwd=top, check=True)
 
     def attempt(*options):
@@ -81,7 +86,9 @@ def test_a_killed_first_snapshot_leaves_the_workspace_alone_and_the_next_one_wor
         assert_clean(project)
 
 
-@pytest.mark.parametrize("fault", [("signal=KILL", None), ("error=ENOSPC", CAN_FILL)], ids=["kill", "full"])
+@pytest.mark.parametrize(
+    "fault", [("signal=KILL", None), ("error=ENOSPC", CAN_FILL)], ids=["kill", "full"]
+)
 class TestAtEveryWrite:
     @pytest.fixture
     def states(self, project):

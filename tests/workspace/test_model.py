@@ -38,7 +38,9 @@ def own(node):
 
 
 def changed(one, other):
-    return {path for path in one.keys() | other.keys() if own(one.get(path)) != own(other.get(path))}
+    return {
+        path for path in one.keys() | other.keys() if own(one.get(path)) != own(other.get(path))
+    }
 
 
 def related(path, other):
@@ -125,7 +127,9 @@ class Machine(RuleBasedStateMachine):
         number = data.draw(st.sampled_from(sorted(self.before)))
         old, new, present = self.before[number], self.after[number], self.state()
         mine = changed(old, new)
-        later = {p for n in self.before if n > number for p in changed(self.before[n], self.after[n])}
+        later = {
+            p for n in self.before if n > number for p in changed(self.before[n], self.after[n])
+        }
         independent = not any(related(path, other) for path in mine for other in later)
         try:
             step = self.workspace.undo(number, keep_both=keep_both)

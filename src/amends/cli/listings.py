@@ -7,7 +7,7 @@ from typing import TextIO
 from amends.cli import terminal
 from amends.core.paths import Path, shown, shown_folder
 from amends.core.records import Harm, Plan
-from amends.core.snapshots import Kind
+from amends.core.snapshots import Kind, same_content
 from amends.core.wording import counted, listed, printable
 from amends.resources.files.changes import Delta
 from amends.resources.git.layout import repository_of
@@ -20,7 +20,10 @@ _MOST_LINES = 40
 def named(delta: Delta) -> str:
     entry = delta.after or delta.before
     name = shown_folder(delta.path) if entry and entry.kind is Kind.FOLDER else shown(delta.path)
-    return f"{shown(delta.source)} -> {name}" if delta.source else name
+    if not delta.source:
+        return name
+    edited = "" if same_content(delta.before, delta.after) else ", with other content"
+    return f"{shown(delta.source)} -> {name}{edited}"
 
 
 def tally(deltas: Sequence[Delta]) -> str:

@@ -1,10 +1,13 @@
 """Arguments that several commands share."""
 
 import argparse
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from amends.core.errors import UsageError
+from amends.core.wording import printable
 from amends.workspace import finding
 from amends.workspace.settings import Flags, parse_size
 
@@ -12,7 +15,17 @@ T = TypeVar("T")
 
 
 def workspace(args: argparse.Namespace) -> Path:
-    return finding.nearest() if args.directory is None else finding.named(args.directory)
+    if args.directory is None:
+        return finding.nearest()
+    path = finding.named(args.directory)
+    if os.path.isfile(path) and not finding.is_recorded(path):
+        raise UsageError(f"{printable(str(path))} is a file. Give -C the workspace's folder.")
+    return path
+
+
+def subfolder(args: argparse.Namespace, workspace: Path) -> Path:
+    """Where the user stands, from the workspace. A path is tried from there first."""
+    return finding.current_folder().relative_to(workspace) if args.directory is None else Path()
 
 
 def checked(parse: Callable[[str], T]) -> Callable[[str], T]:

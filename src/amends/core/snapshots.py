@@ -25,6 +25,7 @@ class LeftOut(enum.StrEnum):
     TOO_DEEP = "nested too deeply"
     UNREADABLE = "unreadable"
     NO_ROOM = "no room"
+    DAMAGED = "damaged in the history"
     SPECIAL = "socket or device"
     HISTORY = "history of Amends"
     OWN_ROOT = "watched on its own"
@@ -42,6 +43,7 @@ _UNPROTECTED = {
     LeftOut.TOO_DEEP,
     LeftOut.UNREADABLE,
     LeftOut.NO_ROOM,
+    LeftOut.DAMAGED,
 }
 
 

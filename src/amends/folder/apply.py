@@ -17,7 +17,7 @@ from amends.folder.places import GONE, Places
 from amends.folder.reader import Reader, described, stamp
 from amends.resources.processes.open_files import inode_of
 from amends.resources.sqlite import live
-from amends.resources.sqlite.layout import MAGIC, sidecars_of
+from amends.resources.sqlite.layout import LOGS, is_database, sidecars_of
 from amends.store.export import export
 from amends.store.store import Store
 
@@ -38,6 +38,7 @@ class Apply:
         self._reader = Reader(store, places)
         self._stamps: dict[Path, int] = {}
         self._widened: dict[Path, int] = {}
+        self._in_place = {path for path, _, _ in work.touch_ups}
         self.open_databases: set[Path] = set()
 
     def check(self) -> None:
@@ -51,7 +52,7 @@ class Apply:
         for path, before, after in self._work.touched:
             if before is None and path in vacated:
                 continue
-            if reason := self._obstacle(path, before, after):
+            if reason := self._obstacle(path, before, after) or self._stray_log(path, after):
                 conflicts.append(Conflict(as_text(path), reason))
                 self._store.stamps.forget(path[:-1])
         if conflicts:
@@ -84,16 +85,29 @@ class Apply:
             return None if described(status).kind is before.kind else CHANGED
         with self._places.parent(path) as parent:
             holder = self._reader.holders.get(inode_of(status))
-            if holder and not same_content(before, after):
+            if holder and path not in self._in_place:
                 if self._is_database(after) and self._reader.is_open_database(path, parent, status):
                     self.open_databases.add(path)
                 elif holder.writing:
                     return f"open for writing in {holder.name} (process {holder.pid})"
             return None if self._is_still(path, parent, status, before) else CHANGED
 
+    def _stray_log(self, path: Path, after: Entry | None) -> str | None:
+        """A log that the move knows nothing of would be replayed into the wrong database."""
+        if path in self.open_databases or path in self._in_place or not self._is_database(after):
+            return None
+        for suffix in LOGS:
+            log, place = (*path[:-1], path[-1] + suffix), self._places.absolute(path) + suffix
+            wanted = self._store.trees.find(self._target, log) if len(path) > 1 else None
+            handled = len(path) > 1 and not (wanted and wanted.left_out)
+            if not handled and os.path.isfile(place) and os.path.getsize(place):
+                return (
+                    f"its {suffix.decode()} file is not recorded; open and close the database once"
+                )
+        return None
+
     def _is_database(self, entry: Entry | None) -> bool:
-        objects = self._store.objects
-        return bool(entry and entry.is_file and objects.start(entry.content).startswith(MAGIC))
+        return is_database(self._store.objects, entry)
 
     def _is_still(self, path: Path, parent: int, status: os.stat_result, entry: Entry) -> bool:
         """Read the path from the disk, whatever any cache says of it."""
@@ -159,6 +173,8 @@ class Apply:
             if path in self.open_databases:
                 self._expect(path, parent, before)
                 self._write_through_sqlite(path)
+                if before and before.mode != after.mode:
+                    os.chmod(self._places.name(path), after.mode, dir_fd=parent)
                 return
             try:
                 if not self._linked(path, parent):
@@ -180,7 +196,7 @@ class Apply:
 
     def _write_through_sqlite(self, path: Path) -> None:
         private = self._store.scratch() / f"restore-{os.urandom(4).hex()}.db"
-        for suffix in (b"", b"-wal", b"-journal"):
+        for suffix in (b"", *LOGS):
             if entry := self._store.trees.find(self._target, (*path[:-1], path[-1] + suffix)):
                 export(self._store.trees, entry, FilePath(f"{private}{suffix.decode()}"))
         live.copy_in(private, FilePath(os.fsdecode(self._places.absolute(path))))

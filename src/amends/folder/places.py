@@ -2,6 +2,8 @@
 
 import errno
 import os
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +13,10 @@ FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 # A root's parent is only passed through, so it need not be readable.
 _PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
+_ENCODING = sys.getfilesystemencoding()
+_UNKNOWN = os.stat_result(
+    (stat.S_IFDIR, 0, 0, 1, 0, 0, 0, 0, 0, 0), {"st_mtime_ns": 0, "st_ctime_ns": 0, "st_blocks": 0}
+)
 
 
 class Places:
@@ -66,8 +72,12 @@ def listing(folder: int) -> dict[bytes, os.stat_result]:
     found = {}
     with os.scandir(folder) as entries:
         for entry in entries:
+            name = entry.name.encode(_ENCODING, "surrogateescape")
             try:
-                found[os.fsencode(entry.name)] = entry.stat(follow_symlinks=False)
+                found[name] = entry.stat(follow_symlinks=False)
             except FileNotFoundError:
                 continue
+            except OSError:
+                os.stat(".", dir_fd=folder)  # raises if the fault is the folder's
+                found[name] = _UNKNOWN  # such as a dead mount; opening it will fail too
     return found

@@ -24,8 +24,11 @@ _KINDS = {
     stat.S_IFLNK: Kind.SYMLINK,
     stat.S_IFIFO: Kind.FIFO,
 }
-_FILE_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+FILE_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _ATTEMPTS = 3
+_FINE_TICK = 50_000_000
+_COARSE_TICK = 2_100_000_000  # FAT keeps times to two seconds
+_WRITE_AHEAD = b"\x02"  # byte 18 of a database
 
 
 def stamp(status: os.stat_result) -> int:
@@ -33,6 +36,16 @@ def stamp(status: os.stat_result) -> int:
     return hash(
         (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode)
     )
+
+
+def has_settled(status: os.stat_result, started: int) -> bool:
+    """A file written in the clock tick of its scan could be written again and keep its stamp."""
+    tick = _FINE_TICK if status.st_ctime_ns % 10_000_000 else _COARSE_TICK
+    return status.st_ctime_ns < started - tick and abs(status.st_mtime_ns - started) >= tick
+
+
+def could_be_database(status: os.stat_result) -> bool:
+    return status.st_size >= 512 and status.st_size % 512 == 0
 
 
 def described(status: os.stat_result, content: bytes = b"", attrs: xattrs.Attributes = ()) -> Entry:
@@ -74,16 +87,25 @@ class Reader:
         if not stat.S_ISREG(status.st_mode):
             return described(status)
         with self._opened(path, parent, status) as descriptor:
-            return self._file(path, descriptor, status)
+            return self._file(path, descriptor, os.fstat(descriptor))
 
     def is_open_database(self, path: Path, parent: int, status: os.stat_result) -> bool:
         if not stat.S_ISREG(status.st_mode) or open_files.inode_of(status) not in self.holders:
             return False
         try:
             with self._opened(path, parent, status) as descriptor:
-                return os.pread(descriptor, len(MAGIC), 0) == MAGIC
+                header = os.pread(descriptor, 20, 0)
         except OSError:
             return False
+        # With no log, whatever has it open is not SQLite, and connecting would make one.
+        log = self._places.name(path) + b"-wal"
+        idle = header[18:19] == _WRITE_AHEAD and not os.access(log, os.F_OK, dir_fd=parent)
+        return header.startswith(MAGIC) and not idle
+
+    def may_be_mapped(self, status: os.stat_result) -> bool:
+        """Writes through a memory map do not always change a file's stamp."""
+        holder = self.holders.get(open_files.inode_of(status))
+        return bool(holder and holder.writing and holder.reading)
 
     def read_open_database(self, path: Path, parent: int, status: os.stat_result) -> Entry | None:
         """A consistent copy, made through SQLite; None if SQLite cannot give one."""
@@ -103,7 +125,7 @@ class Reader:
         # Closing a file drops all of this process's locks on it, so SQLite's own is borrowed.
         if (borrowed := self._own_database(status)) is not None:
             return _Descriptor(borrowed, owned=False)
-        return _Descriptor(os.open(self._places.name(path), _FILE_FLAGS, dir_fd=parent), owned=True)
+        return _Descriptor(os.open(self._places.name(path), FILE_FLAGS, dir_fd=parent), owned=True)
 
     def _own_database(self, status: os.stat_result) -> int | None:
         descriptor = self._own.get((status.st_dev, status.st_ino))
@@ -116,14 +138,14 @@ class Reader:
             return None
 
     def _file(self, path: Path, descriptor: int, status: os.stat_result) -> Entry:
+        if not stat.S_ISREG(status.st_mode):
+            raise FileNotFoundError(errno.ENOENT, "replaced while it was read", path[-1])
         for _ in range(_ATTEMPTS if status.st_size <= LARGEST_CHUNK else 1):
             before = status
             content, size = self._content(descriptor, before.st_size)
             status = os.fstat(descriptor)
             if steady := stamp(before) == stamp(status):
                 break
-        if not stat.S_ISREG(status.st_mode):
-            raise FileNotFoundError(errno.ENOENT, "replaced while it was read", path[-1])
         entry = described(before, content, xattrs.read(descriptor))
         if steady and status.st_blocks * 512 < size and self._own_database(status) is None:
             entry = replace(entry, holes=_holes(descriptor, size))

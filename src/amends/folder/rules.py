@@ -40,8 +40,8 @@ class Rules:
     largest_file: int
     histories: Sequence[bytes]
     excluded: Callable[[str], bool] | None = None
-    # Only the user's own exclusions may drop a path that is being recorded.
-    exclusions_are_trusted: bool = True
+    # Only the user's own settings may drop a path that is being recorded.
+    trusted: bool = True
     was_recorded: Callable[[Path], bool] = lambda _: False
     scratch_name: bytes = b""
     _set_apart: dict[tuple[int, int], LeftOut] = field(default_factory=dict)
@@ -66,6 +66,10 @@ class Rules:
                 yield name, status, self._folder((*path, name), status, folder, names)
             elif self.excluded and self._is_excluded((*path, name), ""):
                 yield name, status, LeftOut.EXCLUDED
+            elif stat.S_ISREG(status.st_mode) and (
+                status.st_size <= self.largest_file or self._is_kept((*path, name))
+            ):
+                yield name, status, None
             else:
                 yield name, status, self.for_file(status)
 
@@ -92,9 +96,10 @@ class Rules:
         # of no use, so they do not reach inside one.
         if not self.excluded or GIT in path[:-1]:
             return False
-        if not self.excluded(as_text((WORKSPACE, *path[1:])) + ending):
-            return False
-        return self.exclusions_are_trusted or not self.was_recorded(path)
+        return self.excluded(as_text((WORKSPACE, *path[1:])) + ending) and not self._is_kept(path)
+
+    def _is_kept(self, path: Path) -> bool:
+        return not self.trusted and self.was_recorded(path)
 
 
 def _is_regenerable(path: Path, parent: int, siblings: Listing) -> bool:

@@ -12,13 +12,12 @@ from amends.core.paths import Path
 from amends.core.snapshots import Entry, LeftOut, Snapshot
 from amends.folder import xattrs
 from amends.folder.places import GONE, listing, opened_folder
-from amends.folder.reader import Reader, described, left_out, stamp
+from amends.folder.read_ahead import Known
+from amends.folder.reader import Reader, could_be_database, described, has_settled, left_out, stamp
 from amends.folder.rules import Listing, Rules
 from amends.resources.sqlite.layout import SIDECARS, database_of, sidecars_of
 from amends.store.store import Store
 
-_FINE_TICK = 50_000_000
-_COARSE_TICK = 2_100_000_000  # FAT keeps times to two seconds
 # These say that Amends is in trouble, not that the path is unreadable.
 _OUR_TROUBLE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT)
 
@@ -30,11 +29,13 @@ class Scan:
         rules: Rules,
         on_read: Callable[[int], None] = lambda _: None,
         has_room: Callable[[Path, os.stat_result], bool] = lambda *_: True,
+        read_ahead: Known | None = None,
     ) -> None:
         self._store = store
         self._rules = rules
         self._on_read = on_read
         self._has_room = has_room
+        self._read_ahead = read_ahead or {}
         self._reader = Reader(store, rules.places)
         self._started = time.time_ns()
         self._copied: set[Path] = set()
@@ -71,7 +72,7 @@ class Scan:
     def _file(self, path: Path, parent: int, status: os.stat_result) -> Entry:
         if not self._has_room(path, status):
             return left_out(status, LeftOut.NO_ROOM)
-        live = _could_be_database(status) and self._reader.is_open_database(path, parent, status)
+        live = could_be_database(status) and self._reader.is_open_database(path, parent, status)
         if live and (copy := self._reader.read_open_database(path, parent, status)):
             self._copied.add(path)
             return copy
@@ -89,12 +90,16 @@ class Scan:
         for name, child, reason in self._rules.judge(path, folder, names):
             if reason or stat.S_ISDIR(child.st_mode):
                 entry = self._entry((*path, name), folder, child, reason)
-            elif known_stamps.get(name) == stamp(child) and name in known:
-                entry, stamps[name] = known[name], known_stamps[name]
+            elif known_stamps.get(name) == (now := stamp(child)) and name in known:
+                entry, stamps[name] = known[name], now
+            elif (
+                ahead := self._read_ahead.get((child.st_ino, now))
+            ) and not self._reader.may_be_mapped(child):
+                entry, stamps[name] = described(child, *ahead), now
             else:
                 entry = self._entry((*path, name), folder, child, None)
-                if entry and not entry.left_out and self._has_settled(child):
-                    stamps[name] = stamp(child)
+                if entry and not entry.left_out and self._can_trust_stamp(child):
+                    stamps[name] = now
             if entry:
                 tree[name] = entry
         self._join_databases(path, folder, names, tree, stamps)
@@ -126,12 +131,5 @@ class Scan:
                 tree[sidecar] = left_out(names[sidecar], LeftOut.SIDECAR)
                 stamps.pop(sidecar, None)
 
-    def _has_settled(self, status: os.stat_result) -> bool:
-        """A file written in this clock tick could be written again and keep its stamp."""
-        tick = _FINE_TICK if status.st_ctime_ns % 10_000_000 else _COARSE_TICK
-        just_written = abs(status.st_mtime_ns - self._started) < tick
-        return status.st_ctime_ns < self._started - tick and not just_written
-
-
-def _could_be_database(status: os.stat_result) -> bool:
-    return status.st_size >= 512 and status.st_size % 512 == 0
+    def _can_trust_stamp(self, status: os.stat_result) -> bool:
+        return has_settled(status, self._started) and not self._reader.may_be_mapped(status)

@@ -29,8 +29,8 @@ class _Sparing:
         if now and now.left_out:
             return self._over_left_out(path, now, wanted)
         if wanted and wanted.left_out:
-            if now is None and wanted.left_out.unprotected:
-                self._note(path, f"cannot come back: it was never recorded ({wanted.left_out})")
+            if (now is None or wanted.left_out is LeftOut.DAMAGED) and wanted.left_out.unprotected:
+                self._note(path, f"cannot come back: there is no copy of it ({wanted.left_out})")
             # A copy of an open database holds its log, so a log left on the disk must go.
             return None if wanted.left_out is LeftOut.SIDECAR else now
         if not is_folder(now) and not is_folder(wanted):
@@ -49,13 +49,13 @@ class _Sparing:
         return replace(now, content=self._trees.hold(kept))
 
     def _over_left_out(self, path: Path, now: Entry, wanted: Entry | None) -> Entry:
+        unreadable = now.left_out is LeftOut.UNREADABLE
+        if unreadable and wanted and now.kind is wanted.kind and now.mode != wanted.mode:
+            self._note(path, "only gets its mode back: what it holds could not be read to compare")
+            return replace(now, mode=wanted.mode)
         if wanted is None or wanted.left_out:
             if now.left_out and now.left_out.unprotected and not alike(now, wanted):
                 self._note(path, f"was left alone: it is not recorded ({now.left_out})")
-        elif now.left_out is LeftOut.UNREADABLE and now.kind == wanted.kind:
-            if now.mode != wanted.mode:
-                return replace(now, mode=wanted.mode)
-            self._note(path, "was left alone: it cannot be read")
         elif now.left_out is not LeftOut.SIDECAR:
             self._note(path, f"was left alone: it is no longer recorded ({now.left_out})")
         return now

@@ -38,6 +38,14 @@ class Scene:
     view: View  # of the snapshot after it
     heirs: set[Path] = field(default_factory=set)  # paths found to hold the user's content
     memo: dict[Path, bool] = field(default_factory=dict)  # verdicts on whole folders
+    # For a file that steps have only removed lines from: what it is now, and what it first was.
+    cuts: dict[Path, tuple[Entry, Entry]] = field(default_factory=dict)
+
+    def whittled(self, path: Path, before: Entry, after: Entry) -> Entry:
+        """Note a cut, and return the file as it was before the cuts that led up to it."""
+        last, first = self.cuts.get(path, (None, before))
+        self.cuts[path] = after, first if last == before else before
+        return self.cuts[path][1]
 
     def survives(self, path: Path, file: Entry) -> bool:
         heirs = self.view.heirs(path, file)

@@ -1,13 +1,12 @@
 """Grouping damaged paths as a person would."""
 
-from collections import Counter
+from collections import defaultdict
 
 from amends.core.paths import Path, ancestors
-from amends.core.snapshots import is_folder
 from amends.resources.files.changes import Changes
 from amends.resources.git.layout import GIT
 
-_EMPTIED = 0.8
+_EMPTIED = 0.75
 
 
 def top_folder(path: Path) -> Path:
@@ -18,8 +17,7 @@ def top_folder(path: Path) -> Path:
 def wiped_folders(changes: Changes) -> set[Path]:
     """The folders that a step removed, or emptied as `rm -rf *` does."""
     wiped = set()
-    removed_from: Counter[Path] = Counter()
-    moved_from = {folder for path in changes.moves.files for folder in ancestors(path)}
+    removed: dict[Path, set[bytes]] = defaultdict(set)
     for path, before, after in changes.visible:
         if before is None or (after and (after.left_out or after.is_folder == before.is_folder)):
             continue
@@ -27,19 +25,20 @@ def wiped_folders(changes: Changes) -> set[Path]:
             wiped.add(path)
         elif path[-2:] == (GIT, b"HEAD"):
             wiped.add(path[:-1])
-        if len(path) > 1 and not path[-1].startswith(b"."):
-            removed_from[path[:-1]] += 1
-    for folder, count in removed_from.items():
-        entry = changes.trees.find(changes.before, folder)
-        shown = [
-            child
-            for name, child in changes.trees.children(entry).items()
-            if not name.startswith(b".") and not child.left_out
-        ]
-        emptied = count >= max(2, _EMPTIED * len(shown)) and folder not in moved_from
-        if emptied and GIT not in folder and is_folder(entry):
+        if len(path) > 1 and GIT not in path[:-1]:
+            removed[path[:-1]].add(path[-1])
+    moved_from = {folder for path in changes.moves.files for folder in ancestors(path)}
+    for folder in removed.keys() - moved_from:
+        children = changes.trees.children(changes.trees.find(changes.before, folder))
+        names = {name for name, child in children.items() if not child.left_out}
+        unhidden = {name for name in names if not name.startswith(b".")}
+        if _is_most(removed[folder], names) or _is_most(removed[folder], unhidden):
             wiped.add(folder)
     return wiped
+
+
+def _is_most(removed: set[bytes], names: set[bytes]) -> bool:
+    return len(removed & names) >= max(2, _EMPTIED * len(names))
 
 
 def outermost(path: Path, folders: set[Path]) -> Path | None:

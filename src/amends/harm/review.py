@@ -6,7 +6,7 @@ from functools import cached_property
 
 from amends.core.paths import Path, is_within
 from amends.core.records import SEVERITIES, Harm
-from amends.core.snapshots import Snapshot
+from amends.core.snapshots import Entry, Snapshot
 from amends.core.wording import numbered_steps
 from amends.folder.places import Places
 from amends.harm import detectors
@@ -41,6 +41,8 @@ class Review:
         self._contents = Contents(trees)
         self._origins = Origins()
         self._written: dict[Path, None] = {}
+        self._cuts: dict[Path, tuple[Entry, Entry]] = {}
+        self._latest: dict[tuple[str, Path, Entry], Damage] = {}
         self._kinds: dict[Damage, str] = {}
         self._now_at: dict[Damage, Path] = {}
         self._settled: set[Damage] = set()
@@ -98,13 +100,20 @@ class Review:
         view = self._view(changes.after)
         heirs = self._reconsider(passage, view)
         if passage.step and passage.by == "agent":
-            scene = Scene(passage.step.id, changes, self._origins, view)
+            scene = Scene(passage.step.id, changes, self._origins, view, cuts=self._cuts)
             for kind, detector in self._detectors.items():
                 for damage in detector.find(scene):
-                    self._kinds[damage], self._now_at[damage] = kind, damage.path
+                    self._add(kind, damage)
             heirs |= scene.heirs
         self._origins.follow(passage)
         self._origins.carry_to(heirs)
+
+    def _add(self, kind: str, damage: Damage) -> None:
+        """Damage to the very same version of a path takes the place of the earlier finding."""
+        if earlier := self._latest.get((kind, damage.path, damage.before)):
+            del self._kinds[earlier], self._now_at[earlier]
+        self._latest[kind, damage.path, damage.before] = damage
+        self._kinds[damage], self._now_at[damage] = kind, damage.path
 
     def _reconsider(self, passage: Passage, view: View) -> set[Path]:
         """Settle the damage that a step repaired, and return the paths that it came back to.

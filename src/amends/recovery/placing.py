@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from amends.core.paths import Path, ancestors
 from amends.core.snapshots import Entry, Snapshot, is_folder, same_content
+from amends.resources.sqlite.layout import LOGS, SIDECARS, is_database
 from amends.store.draft import Draft
 from amends.store.trees import Trees
 
-_LONGEST_NAME = 255
+_LONGEST_NAME = 247  # of 255, leaving room for a sidecar's ending
 
 
 def blocker(draft: Draft, path: Path) -> Path | None:
@@ -32,6 +33,36 @@ def make_parents(draft: Draft, path: Path, original: Path, source: Snapshot) -> 
             height = len(path) - len(folder)
             like = draft.trees.find(source, original[: max(1, len(original) - height)])
             draft.make_folder(folder, like if like and like.is_folder else _any_folder(draft))
+
+
+def put_file(draft: Draft, place: Path, original: Path, source: Snapshot) -> None:
+    """Put back what `source` has at `original`. A database brings its sidecars with it."""
+    make_parents(draft, place, original, source)
+    draft.set(place, draft.trees.find(source, original))
+    for name, sidecar in _sidecars(draft, place, original, source):
+        if sidecar and sidecar.is_file:
+            draft.set(name, sidecar)
+
+
+def has_other_log(draft: Draft, place: Path, original: Path, source: Snapshot) -> bool:
+    """Whether a database put at `place` would meet a log that is not its own."""
+    return any(
+        (now := draft.get(name)) and now.size and not same_content(now, sidecar)
+        for name, sidecar in _sidecars(draft, place, original, source)
+        if name[-1].endswith(LOGS)
+    )
+
+
+def _sidecars(
+    draft: Draft, place: Path, original: Path, source: Snapshot
+) -> list[tuple[Path, Entry | None]]:
+    trees = draft.trees
+    if len(place) == 1 or not is_database(trees.objects, trees.find(source, original)):
+        return []
+    return [
+        ((*place[:-1], place[-1] + end), trees.find(source, (*original[:-1], original[-1] + end)))
+        for end in SIDECARS
+    ]
 
 
 def beside(draft: Draft, path: Path, entry: Entry | None, tag: str = "recovered") -> Path | None:

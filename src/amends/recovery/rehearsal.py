@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from amends.core.paths import Path, ancestors
+from amends.core.redaction import is_env_file
 from amends.core.snapshots import alike, same_content
 from amends.folder.sparing import spare_left_out
 from amends.harm.findings import Damage, Finding
@@ -11,7 +12,7 @@ from amends.harm.review import Review
 from amends.recovery.planners import Proposal
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.git.layout import repository_of
-from amends.resources.text.placeholders import is_placeholder
+from amends.resources.text.mend import mended
 from amends.resources.text.reading import distinct_lines, text_of
 
 
@@ -42,7 +43,7 @@ def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) ->
 
     judge = _Judge(review, findings, proposal, changes)
     loses = [delta.source or delta.path for delta in changes.listed if judge.loses_work(delta)]
-    lost = set(loses)
+    lost, harmed = set(loses), {*places.values(), *(damage.path for damage in places)}
     written = [delta for delta in changes.listed if delta.after]
     by_user = {
         delta.path
@@ -58,7 +59,11 @@ def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) ->
         repaired=frozenset(repaired),
         share_repaired=_share(findings, repaired),
         share_in_place=_share(findings, in_place),
-        restores=[delta.path for delta in written if (delta.source or delta.path) not in lost],
+        restores=[
+            delta.path
+            for delta in written
+            if delta.path in harmed or (delta.source or delta.path) not in lost
+        ],
         loses=loses,
         users_work_lost=len(lost & by_user),
         new_harm=sum(each.path in lost for each in review.harm_in(changes)) if lost else 0,
@@ -85,6 +90,7 @@ class _Judge:
         self._damage: dict[Path, Damage] = {}
         for finding in sorted(findings, key=lambda each: each.step):
             self._damage |= {place: damage for damage, place in finding.places.items()}
+        self._harmed = {*self._damage, *(path for each in findings for path in each.paths)}
         self._folders = {each.group for each in findings if each.whole_folder}
         self._earlier = review.changes[self.first_step].before
 
@@ -93,7 +99,7 @@ class _Judge:
         in_harm = any(folder in self._folders for folder in (*ancestors(path), path))
         if now is None:
             # Bringing back what was deleted on purpose takes that work back too.
-            deliberate = not in_harm and path not in self._damage and path not in self._repaired
+            deliberate = not (in_harm or path in self._harmed or path in self._repaired)
             return deliberate and self._review.trees.find(self._earlier, path) is not None
         if source or repository_of(path):
             return bool(source) and path not in self._repaired
@@ -104,15 +110,14 @@ class _Judge:
         return not (path in self._repaired or alike(now, wanted))
 
     def _drops_edits(self, damage: Damage, delta: Delta) -> bool:
-        """Whether lines written since the harm, or beside a placeholder, would go."""
+        """Whether lines written since the harm, or the edit that was meant by it, would go."""
         objects = self._review.trees.objects
         cut, now, wanted = (text_of(objects, e) for e in (damage.after, delta.before, delta.after))
         if now is None or wanted is None:
             return not same_content(delta.before, damage.after)
         later = distinct_lines(now) - distinct_lines(cut or b"")
-        if damage.after and delta.path not in self._repaired:
-            old = distinct_lines(text_of(objects, damage.before) or b"")
-            meant = distinct_lines(now) - old
-            if any(map(is_placeholder, meant)) or same_content(damage.before, damage.after):
-                later |= {line for line in meant if not is_placeholder(line)}
+        old = text_of(objects, damage.before)
+        if old and cut and delta.path not in self._repaired:
+            whole = mended(old, cut, is_settings=is_env_file(delta.path)) or b""
+            later |= (distinct_lines(whole) - distinct_lines(old)) & distinct_lines(now)
         return not later <= distinct_lines(wanted)

@@ -9,12 +9,19 @@ from msgspec.structs import replace
 from amends.core.paths import Path, as_text, shown
 from amends.core.records import Conflict
 from amends.core.snapshots import Entry, Snapshot, is_folder, same_content
-from amends.recovery.placing import beside, blocker, make_parents, with_text
+from amends.recovery.placing import (
+    beside,
+    blocker,
+    has_other_log,
+    make_parents,
+    put_file,
+    with_text,
+)
 from amends.recovery.repositories import is_live, left_alone_note
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.files.history import Passage, Trail, trail_after
 from amends.resources.git.layout import repository_of
-from amends.resources.sqlite.layout import database_of, sidecars_of
+from amends.resources.sqlite.layout import LOGS, is_database, owner_of
 from amends.resources.text.merge import merge
 from amends.resources.text.reading import text_of
 from amends.store.draft import Draft
@@ -86,24 +93,32 @@ class _Undo:
     def _may_touch(self, delta: Delta) -> bool:
         if repository := repository_of(delta.path):
             return self._may_touch_repository(repository, delta)
-        if len(delta.path) == 1:
+        database = self._database_of(delta.path)
+        if database is None or self._is_as_the_step_left_it(database):
             return True
-        # A database and its log only make sense together.
-        folder, name = delta.path[:-1], delta.path[-1]
-        then = self._trees.children(self._trees.find(self._step.after, folder))
-        name = database_of(name, then) or name
-        place = self._trail.follow((*folder, name))
-        now = self._trees.children(self._trees.find(self._start, place[:-1])) if place[1:] else {}
-        logs = [each for each in sidecars_of(name) if not each.endswith(b"-shm")]
-        if not any(_bytes_of(side.get(log)) for side in (then, now) for log in logs) and (
-            name == delta.path[-1]
-        ):
-            return True
-        if all(_bytes_of(then.get(each)) == _bytes_of(now.get(each)) for each in (name, *logs)):
-            return True
-        if name == delta.path[-1] or name in now:
-            self._conflict(delta.path, "the database has been written since")
+        self._conflict(database, "the database has been written since")
         return False
+
+    def _database_of(self, path: Path) -> Path | None:
+        """The database that the step left behind, if `path` is that or one of its sidecars."""
+        after = self._step.after
+        if len(path) > 1 and is_database(self._trees.objects, self._trees.find(after, path)):
+            return path
+        return owner_of(self._trees, after, path)
+
+    def _is_as_the_step_left_it(self, database: Path) -> bool:
+        """A database and its log only make sense together, so they are taken back together."""
+        place = self._trail.follow(database)
+
+        def family(snapshot: Snapshot, path: Path) -> list[bytes]:
+            names = [(*path[:-1], path[-1] + suffix) for suffix in (b"", *LOGS)]
+            return [_bytes_of(self._trees.find(snapshot, name)) for name in names]
+
+        before, then = family(self._step.before, database), family(self._step.after, database)
+        now = family(self._start, place)
+        return now in (then, before) or not any(
+            log for each in (before, then, now) for log in each[1:]
+        )
 
     def _may_touch_repository(self, repository: Path, delta: Delta) -> bool:
         """A repository comes back, moves or goes whole. Inside a live one, only modes change."""
@@ -173,9 +188,12 @@ class _Undo:
         now = self._draft.get(place)
         if same_content(now, entry) or (entry.is_folder and is_folder(now)):
             return
+        database = owner_of(self._trees, self._step.before, path)
+        if database and self._trees.find(self._step.after, database) is None:
+            return  # it comes back with its database
         if obstacle := blocker(self._draft, place):
             self._keep_both(obstacle, place, path, entry)
-        elif now is not None:
+        elif now is not None or has_other_log(self._draft, place, path, self._step.before):
             self._keep_both(place, place, path, entry)
         else:
             self._set(place, path, entry)
@@ -183,6 +201,8 @@ class _Undo:
     def _set(self, place: Path, original: Path, entry: Entry) -> None:
         make_parents(self._draft, place, original, self._step.before)
         if not entry.is_folder:
+            if same_content(entry, self._trees.find(self._step.before, original)):
+                put_file(self._draft, place, original, self._step.before)
             self._draft.set(place, entry)
         elif self._draft.get(place) is None:
             self._draft.make_folder(place, entry)
@@ -205,9 +225,12 @@ class _Undo:
             if rewritten and not before.left_out:
                 self._conflict_over(place, path, before, "it has been deleted or replaced since")
             return
+        if after.left_out and before.is_file and now.is_file and not same_content(now, before):
+            self._conflict_over(place, path, before, "what the step made of it was not recorded")
+            return
         if now.left_out or before.left_out or after.left_out:
             # Sparing decides what may be done to a left-out path.
-            if not before.left_out and now.left_out:
+            if bool(before.left_out) != bool(now.left_out):
                 self._draft.set(place, before)
             return
         content = self._content(place, before, after, now) if rewritten else now
@@ -257,7 +280,9 @@ class _Undo:
         self._conflict(place, reason, copy)
 
     def _conflict(self, place: Path, reason: str, copy: Path | None = None) -> None:
-        self._result.conflicts.append(Conflict(as_text(place), reason))
+        if (conflict := Conflict(as_text(place), reason)) in self._result.conflicts[-3:]:
+            return
+        self._result.conflicts.append(conflict)
         kept = f"the earlier version is {shown(copy)}" if copy else reason
         self._result.both_kept.append(f"{shown(place)} stays as it is now; {kept}.")
 

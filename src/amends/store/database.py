@@ -115,11 +115,21 @@ class Database:
         rows = self.rows(sql, values)
         return rows[0][0] if rows else None
 
-    def write(self, sql: str, values: Sequence[object] = ()) -> None:
-        """Add a statement to the open transaction, or start one."""
+    def begin(self) -> None:
+        """Start a transaction, unless one is open. Reads inside one are faster too."""
         if not self._connection.in_transaction:
-            self.rows("BEGIN IMMEDIATE")
+            self.rows("BEGIN")
+
+    def write(self, sql: str, values: Sequence[object] = ()) -> None:
+        self.begin()
         self.rows(sql, values)
+
+    def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        self.begin()
+        try:
+            self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise _explained(error, self.path) from error
 
     def commit(self) -> None:
         if self._connection.in_transaction:

@@ -5,7 +5,7 @@ import io
 import itertools
 import struct
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, BinaryIO, Protocol
 
 from blake3 import blake3
@@ -25,6 +25,8 @@ _AVERAGE_CHUNK = 64 * 1024
 _CHUNK = struct.Struct(">32sI")
 _BATCH = 32 * 1024 * 1024
 
+Packed = tuple[ObjectId, int, bytes]  # an object as it is stored: id, encoding and data
+
 
 class Source(Protocol):
     def read(self, size: int, /) -> bytes: ...
@@ -34,10 +36,20 @@ def identify(data: bytes) -> ObjectId:
     return blake3(data).digest()
 
 
+class Packer:
+    def __init__(self) -> None:
+        self._compressor = zstd.ZstdCompressor(level=1)
+
+    def pack(self, data: bytes, key: ObjectId | None = None) -> Packed:
+        compressed = self._compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+        key = key or identify(data)
+        return (key, COMPRESSED, compressed) if len(compressed) < len(data) else (key, RAW, data)
+
+
 class Objects:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._compressor = zstd.ZstdCompressor(level=1)
+        self._packer = Packer()
         self._unbatched = 0
         self.held: dict[ObjectId, bytes] = {}
         self.added = 0
@@ -54,8 +66,7 @@ class Objects:
             return self.put_stream(io.BytesIO(data))[0]
         key = identify(data)
         if not self.has(key):
-            packed = self._compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
-            self._insert(key, *((COMPRESSED, packed) if len(packed) < len(data) else (RAW, data)))
+            self.put_packed([self._packer.pack(data, key)])
         return key
 
     def put_stream(self, source: Source) -> tuple[ObjectId, int]:
@@ -72,7 +83,7 @@ class Objects:
             return self.put(b""), 0
         key = whole.digest()
         if not self.has(key):
-            self._insert(key, CHUNKED, bytes(chunks))
+            self.put_packed([(key, CHUNKED, bytes(chunks))])
         return key, size
 
     def has(self, key: ObjectId) -> bool:
@@ -125,10 +136,11 @@ class Objects:
             raise _damaged(key)
         return encoding, data
 
-    def _insert(self, key: ObjectId, encoding: int, data: bytes) -> None:
-        self._database.write("INSERT INTO objects VALUES (?, ?, ?)", [key, encoding, data])
-        self.added += len(data)
-        self._unbatched += len(data)
+    def put_packed(self, rows: Sequence[Packed]) -> None:
+        self._database.write_many("INSERT OR IGNORE INTO objects VALUES (?, ?, ?)", rows)
+        size = sum(len(data) for _, _, data in rows)
+        self.added += size
+        self._unbatched += size
         if self._unbatched > _BATCH:
             self._unbatched = 0
             self.after_batch()

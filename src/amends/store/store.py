@@ -59,6 +59,7 @@ class Store:
         self._locked = True
         try:
             self._survive_deletion()
+            self.database.begin()
             yield
             self.database.commit()
         except BaseException:
@@ -96,6 +97,10 @@ class Store:
             whole = reserve.exists() and reserve.stat().st_size == _RESERVE
             if not whole and self.free_space() > 2 * _RESERVE:
                 reserve.write_bytes(os.urandom(_RESERVE))  # zeros would compress away
+
+    def spend_reserve_if_full(self) -> None:
+        if self.free_space() < _RESERVE:
+            self.release_reserve()
 
     def release_reserve(self) -> None:
         (self.folder / "reserve").unlink(missing_ok=True)

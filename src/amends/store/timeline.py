@@ -53,9 +53,9 @@ class Timeline:
 
     def step(self, number: int) -> StoredStep:
         latest = self.latest()
-        if latest is None or not 0 <= number <= latest:
+        if latest is None or not isinstance(number, int) or not 0 <= number <= latest:
             raise UsageError(
-                f"There is no step {number}; the last is step {latest}.\n"
+                f"There is no step {number!r}; the last is step {latest}.\n"
                 "  amends log    list the steps"
             )
         record = self._database.value("SELECT record FROM steps WHERE id = ?", [number])

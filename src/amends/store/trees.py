@@ -72,7 +72,9 @@ class Trees:
 
     def diff(self, before: Snapshot, after: Snapshot) -> Iterator[Difference]:
         """Every entry that differs, folders before what they hold, in roots that both watch."""
-        for root in sorted(before.roots.keys() & after.roots.keys()):
+        # A watched folder that holds the workspace comes before it.
+        roots = before.roots.keys() & after.roots.keys()
+        for root in sorted(roots, key=lambda root: (not root.endswith(b".."), root)):
             if before.roots[root] != after.roots[root]:
                 yield from self._diff((root,), before.roots[root], after.roots[root])
 

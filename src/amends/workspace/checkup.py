@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from amends.core.errors import AmendsError
+from amends.core.errors import AmendsError, DamagedStoreError
 from amends.core.wording import sized
 from amends.folder import xattrs
 from amends.resources.processes.open_files import holders, inode_of
@@ -48,6 +48,8 @@ def _history_folder(workspace: Path) -> Check:
 def _opener(workspace: Path) -> Callable[[], object]:
     def read_last_snapshot() -> object:
         with session.opened(workspace) as opened:
+            if (report := opened.store.database.value("PRAGMA quick_check(1)")) != "ok":
+                raise DamagedStoreError(" ".join(report.split()))
             return opened.recorder.head()
 
     return read_last_snapshot

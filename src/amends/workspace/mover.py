@@ -48,6 +48,7 @@ class Mover:
     def perform(self, move: Move) -> Moved:
         self._store.objects.held.update(move.held)
         with self._store.locked():
+            self._store.spend_reserve_if_full()
             self.settle()
             present = self._recorder.look()
             latest = self._recorder.add(present)
@@ -84,6 +85,7 @@ class Mover:
         with self._store.locked():
             if (journal := self._store.timeline.journal()) is None:
                 return
+            self._store.spend_reserve_if_full()
             what = f'"{printable(journal.label.decode())}" was interrupted'
             if moved := self._resume(forward=True):
                 log.warning("%s. It is now finished, as step %d.", what, moved.step)

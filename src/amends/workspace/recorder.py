@@ -4,8 +4,8 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path as FilePath
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from typing import NamedTuple
 from amends.core.errors import AmendsError, DamagedStoreError, NoRoomError
 from amends.core.paths import WORKSPACE, Path, shown
 from amends.core.records import Author
-from amends.core.snapshots import Entry, LeftOut, Snapshot, alike
+from amends.core.snapshots import Entry, Kind, LeftOut, Snapshot, alike
 from amends.core.wording import counted, sized
 from amends.folder import survey
 from amends.folder.places import Places
+from amends.folder.read_ahead import read_ahead
 from amends.folder.rules import Rules, exclusion
 from amends.folder.scan import Scan
 from amends.resources.files.changes import Changes
@@ -25,7 +26,7 @@ from amends.store import location
 from amends.store.store import Store
 from amends.store.sweep import sweep
 from amends.store.timeline import StoredStep
-from amends.workspace import retention, room
+from amends.workspace import retention, room, trust
 from amends.workspace.settings import Settings
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -82,7 +83,7 @@ class Recorder:
             largest_file=settings.max_file_size,
             histories=[os.fsencode(home / "workspaces") for home in location.homes()],
             excluded=exclusion([os.fsdecode(pattern) for pattern in settings.exclude]),
-            exclusions_are_trusted=settings.exclusions_are_trusted,
+            trusted=settings.trusted,
             was_recorded=was_recorded,
             scratch_name=journal.scratch_name if journal else b"",
         )
@@ -126,8 +127,15 @@ class Recorder:
         """Every step, and then what is not yet recorded, as the step that it would become."""
         history = list(passages(self.store.trees, self.store.timeline.steps()))
         changes = Changes(self.store.trees, self.head(), present)
+        self.hold_unrecorded(changes)
         step = self._step(changes, self._credit(), b"") if changes.listed else None
         return [*history, Passage(step, changes)]
+
+    def hold_unrecorded(self, changes: Changes) -> None:
+        """Keep in memory the trees that no step needs yet: a prune may come before the apply."""
+        for _, _, entry in changes.differences:
+            if entry and entry.is_folder:
+                self.store.objects.hold(self.store.objects.get(entry.content))
 
     def add(self, snapshot: Snapshot, credit: Credit | None = None) -> int:
         """With no credit, the changes go to the run that is open, or else to `outside`."""
@@ -148,7 +156,9 @@ class Recorder:
                 )
             )
         elif (changes := Changes(trees, self.head(), snapshot)).listed:
-            timeline.put(self._step(changes, credit or self._credit(), key))
+            step = self._step(changes, credit or self._credit(), key)
+            timeline.put(step)
+            trust.note_editor(self.store, step, changes)
             self.warn_of_unprotected((path, e) for path, _, e in changes.visible if e)
         timeline.set_head(key)
         for run in timeline.open_runs():
@@ -172,10 +182,15 @@ class Recorder:
     def _count_and_warn(self, snapshot: Snapshot) -> int:
         count, left_out = 0, []
         for path, entry in self.store.trees.walk(snapshot):
-            children = self.store.trees.children(entry).values()
-            count += not alike(entry, None) and all(alike(child, None) for child in children)
             if entry.left_out:
                 left_out.append((path, entry))
+                count += entry.left_out.unprotected
+            elif entry.kind is Kind.FOLDER:
+                count += all(
+                    alike(each, None) for each in self.store.trees.children(entry).values()
+                )
+            else:
+                count += 1
         self.warn_of_unprotected(left_out)
         return count
 
@@ -206,10 +221,17 @@ class Recorder:
         estimate = survey.estimate(rules, new_roots)
         room.require_fit(self.store, settings, estimate)
         log.info("First snapshot: %s, %s.", counted(estimate.files, "file"), sized(estimate.size))
-        with self._progress(estimate.size) as advance:
-            return self._scan(Scan(self.store, rules, advance), *limits)
+        with self._progress(estimate.size) as advance, self._within(*limits):
+            known = read_ahead(self.store.objects, estimate.plain_files, advance)
+            return Scan(self.store, rules, advance, read_ahead=known).snapshot()
 
     def _scan(self, scan: Scan, floor: int, cap: float) -> Snapshot:
+        with self._within(floor, cap):
+            return scan.snapshot()
+
+    @contextmanager
+    def _within(self, floor: int, cap: float) -> Iterator[None]:
+        """Stop storing objects once the disk is at its floor, or `cap` bytes have been added."""
         objects, start = self.store.objects, self.store.objects.added
 
         def after_batch() -> None:
@@ -221,12 +243,11 @@ class Recorder:
 
         objects.after_batch = after_batch
         try:
-            snapshot = scan.snapshot()
+            yield
         finally:
             objects.after_batch = self.store.database.commit
         if objects.added > start:
             room.require_floor(self.store, floor + self.store.database.unwritten())
-        return snapshot
 
     def _fit_cap(self, step: int) -> None:
         settings = self.settings

@@ -30,6 +30,7 @@ def harms(review: Review) -> list[Harm]:
 
 def accept(session: Session, ids: Sequence[str]) -> list[Harm]:
     with session.store.locked():
+        session.store.spend_reserve_if_full()
         review = session.review()
         already = session.store.timeline.accepted()
         chosen = _named(review, [each for each in ids if each not in already])

@@ -32,7 +32,8 @@ class NoHistoryError(UsageError):
         super().__init__(
             f"Nothing is recorded for {printable(str(workspace))}: it has no history yet.\n"
             "  amends run -- COMMAND    record an agent there\n"
-            "  amends checkpoint        record its present state"
+            "  amends checkpoint        record its present state\n"
+            "History goes by path: for a folder that was moved, give its old path to -C."
         )
 
 

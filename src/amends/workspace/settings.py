@@ -30,7 +30,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_size: int = 20 * 10**9
     min_free: int | None = None  # None: by the size of the disk
     keep_days: float = 30
-    exclusions_are_trusted: bool = True
+    trusted: bool = True  # False: a path that is being recorded stays so, whatever these say
 
 
 @dataclass(frozen=True, kw_only=True)

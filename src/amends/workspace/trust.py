@@ -7,62 +7,72 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from amends.core.paths import WORKSPACE
-from amends.core.snapshots import Entry
+from amends.resources.files.changes import Changes
 from amends.store.store import Store
+from amends.store.timeline import StoredStep
 from amends.workspace.settings import FILE, Flags, Settings, combine, read_file
 
 _PATH = (WORKSPACE, FILE.encode())
+_RUN, _CHECKPOINT = "run", "checkpoint"
 
 log = logging.getLogger("amends")
 
 
-def adopt(store: Store, workspace: Path, flags: Flags, *, checkpoint: bool) -> Settings:
-    """Store and return the settings for what is about to be recorded."""
+def note_editor(store: Store, step: StoredStep, changes: Changes) -> None:
+    """Remember whether an agent's step was the last to change the file. It outlives pruning."""
+    if any(each.path == _PATH for each in changes.visible):
+        editor = None if step.by != "agent" else _RUN if step.run else _CHECKPOINT
+        store.database.set("settings editor", editor)
+
+
+def adopt(store: Store, workspace: Path, flags: Flags, *, checkpoint: bool) -> None:
+    """Store the settings for what is about to be recorded."""
     before = store.database.get("settings", Settings)
-    adopted = store.database.get("file settings", Settings)
     runs = store.timeline.open_runs()
     if before and any(map(store.is_alive, runs)):
         # While a run goes on, settings can only add to what is recorded.
         watching = combine(workspace, before, Flags(watch=flags.watch), before.watch)
         store.database.set("settings", watching)
-        return watching
+        return
 
     file = read_file(workspace)
-    trusted = before is None or before.exclusions_are_trusted
-    if adopted and (file != adopted or not trusted):
-        editor = _last_editor(
-            store, workspace, "run" if runs else "checkpoint" if checkpoint else ""
-        )
-        if editor == "run" and file != adopted:
-            log.warning(
-                "%s changed while an agent ran, so the earlier settings still hold.\n"
-                "  touch %s    use it as it is now",
-                FILE,
-                FILE,
-            )
-            file = adopted
-        elif editor == "checkpoint":
-            trusted = trusted and set(file.exclude) <= set(adopted.exclude)
-        else:
-            trusted = trusted or not editor
+    adopted = store.database.get("file settings", Settings)
+    if before and adopted:
+        editor = _editor(store, workspace, _RUN if runs else _CHECKPOINT if checkpoint else None)
+        file = _as_far_as_trusted(file, adopted, editor)
     settings = combine(workspace, file, flags, before.watch if before else ())
-    settings = replace(settings, exclusions_are_trusted=trusted or bool(flags.exclude))
+    if before and adopted and flags.max_size is None and file.max_size == adopted.max_size:
+        # Falling back from a cap that a flag raised would prune history.
+        settings = replace(settings, max_size=max(before.max_size, settings.max_size))
+    if flags.exclude or flags.max_file_size is not None:
+        settings = replace(settings, trusted=True)
     store.database.set("file settings", file)
     store.database.set("settings", settings)
-    return settings
 
 
-def _last_editor(store: Store, workspace: Path, if_unrecorded: str) -> str:
-    """`run` or `checkpoint` where an agent's step last changed the file; else nothing."""
+def _as_far_as_trusted(file: Settings, adopted: Settings, editor: str | None) -> Settings:
+    if editor is None or file == adopted:
+        return file
+    if editor == _RUN:
+        log.warning(
+            f"{FILE} changed while an agent ran, so the earlier settings still hold.\n"
+            f"  touch {FILE}    use it as it is now, from the next run"
+        )
+        return adopted
+    # Between checkpoints the author is unknown, so the file may not cost anything recorded.
+    narrower = set(file.exclude) > set(adopted.exclude) & set(file.exclude)
+    return replace(
+        file,
+        trusted=adopted.trusted and not narrower and file.max_file_size >= adopted.max_file_size,
+        max_size=max(file.max_size, adopted.max_size),
+        keep_days=max(file.keep_days, adopted.keep_days),
+    )
 
-    def entry_in(snapshot: bytes | None) -> Entry | None:
-        return store.trees.find(store.trees.load(snapshot), _PATH) if snapshot else None
 
-    recorded = entry_in(store.timeline.head())
+def _editor(store: Store, workspace: Path, if_unrecorded: str | None) -> str | None:
+    head = store.timeline.head()
+    recorded = store.trees.find(store.trees.load(head), _PATH) if head else None
     on_disk = os.lstat(workspace / FILE).st_mtime_ns if os.path.lexists(workspace / FILE) else None
-    if on_disk != (recorded.mtime if recorded else None):
-        return if_unrecorded
-    for step in reversed(store.timeline.steps()):
-        if step.before and entry_in(step.before) != entry_in(step.after):
-            return "" if step.by != "agent" else "run" if step.run else "checkpoint"
-    return ""
+    if on_disk == (recorded.mtime if recorded else None):
+        return store.database.get("settings editor", str)
+    return if_unrecorded if head else None

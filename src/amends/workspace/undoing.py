@@ -29,7 +29,12 @@ class Preview:
 
 
 def plan_undo(
-    session: Session, steps: Sequence[int], globs: Sequence[str], *, keep_both: bool
+    session: Session,
+    steps: Sequence[int],
+    globs: Sequence[str],
+    *,
+    keep_both: bool,
+    folder: str | os.PathLike[str] = "",
 ) -> Preview:
     with session.store.locked():
         history = session.recorder.history(session.recorder.look())
@@ -43,9 +48,10 @@ def plan_undo(
                 f"Step {number} {why}, so there is nothing to go back to.\n"
                 f"  amends rewind {number}    return to the state it recorded"
             )
-    chosen = _matcher(globs)
-    paths = (path for n in steps for path, _, _ in known[n].changes.visible)
-    if globs and not any(map(chosen, paths)):
+    paths = [path for number in steps for path, _, _ in known[number].changes.visible]
+    matchers = (_matcher([os.path.join(base, glob) for glob in globs]) for base in (folder, ""))
+    chosen = next((each for each in matchers if not globs or any(map(each, paths))), None)
+    if chosen is None:
         raise UsageError(
             f"Nothing that {numbered_steps(steps)} changed matches "
             f"{listed([printable(glob) for glob in globs])}.\n"
@@ -64,7 +70,12 @@ def plan_undo(
 
 def plan_rewind(session: Session, number: int) -> Preview:
     target = session.store.trees.load(session.store.timeline.step(number).after)
-    return _preview(session, f"rewind to step {number}", session.recorder.look(), target)
+    with session.store.locked():
+        present = session.recorder.look()
+        session.recorder.hold_unrecorded(
+            Changes(session.store.trees, session.recorder.head(), present)
+        )
+        return _preview(session, f"rewind to step {number}", present, target)
 
 
 def require_exact(moved: Moved) -> None:

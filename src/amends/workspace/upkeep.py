@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from amends.folder.scan import Scan
-from amends.store.audit import Audit, audit, discard_damaged
+from amends.store.audit import audit, discard_damaged
+from amends.store.salvage import salvage
 from amends.workspace import retention
 from amends.workspace.session import Session
 
@@ -15,17 +16,28 @@ class Pruned:
     size: int
 
 
-def verify(session: Session, *, repair: bool) -> Audit:
-    """With `repair`, whatever damaged content is still in the workspace is stored again."""
+@dataclass(frozen=True)
+class Verified:
+    objects: int
+    problems: list[str]
+    lost: list[str]  # what a repair could not mend, and marked as left out
+
+
+def verify(session: Session, *, repair: bool) -> Verified:
+    """With `repair`, damaged content that is still in the workspace is stored again."""
     store = session.store
     with store.locked():
         found = audit(store)
         if not repair or not found.problems:
-            return found
+            return Verified(found.objects, found.problems, [])
         discard_damaged(store, found)
-        store.trees.save(Scan(store, session.recorder.rules()).snapshot())
-        store.database.commit()
-        return audit(store)
+        present = store.trees.save(Scan(store, session.recorder.rules()).snapshot())
+        left = audit(store)
+        if left.problems:
+            discard_damaged(store, left)
+            salvage(store, present)
+        found = audit(store)
+        return Verified(found.objects, found.problems, left.problems)
 
 
 def prune(

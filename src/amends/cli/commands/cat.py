@@ -5,7 +5,7 @@ import sys
 
 from amends.cli import options, terminal
 from amends.core.wording import printable
-from amends.workspace import finding, reading, session
+from amends.workspace import reading, session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = str(finding.current_folder()) if args.directory is None else None
     with session.opened(options.workspace(args)) as current:
+        folder = str(current.workspace / options.subfolder(args, current.workspace))
         pieces = reading.content(current, args.step, args.path, folder)
         if args.json:
             terminal.emit({"base64": base64.b64encode(b"".join(pieces)).decode()})

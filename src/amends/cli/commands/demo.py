@@ -39,7 +39,7 @@ def _play(project: Path, environment: dict[str, str], json: bool) -> bool:
         terminal.write(stream)
         terminal.write(stream, f"$ amends {shlex.join(arguments)}", "cyan")
         stream.flush()
-        command = [sys.executable, "-m", "amends", "-C", str(project), *arguments]
+        command = [sys.executable, "-P", "-m", "amends", "-C", str(project), *arguments]
         return subprocess.call(command, env=environment, stdout=stream, stderr=stream)
 
     sample.build(project)

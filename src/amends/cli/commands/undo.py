@@ -27,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with session.opened(options.workspace(args), dry_run=args.dry_run) as current:
-        preview = undoing.plan_undo(current, args.steps, args.path, keep_both=args.keep_both)
+        folder = options.subfolder(args, current.workspace)
+        preview = undoing.plan_undo(
+            current, args.steps, args.path, keep_both=args.keep_both, folder=folder
+        )
         if preview.conflicts and not args.keep_both:
             fix = "Add --keep-both to keep both versions, or --path GLOB to take back only some."
             raise ConflictError(preview.conflicts, fix)

@@ -1,4 +1,5 @@
 import argparse
+import dataclasses
 
 from amends.cli import options, terminal
 from amends.core.errors import DamagedStoreError
@@ -18,20 +19,20 @@ def run(args: argparse.Namespace) -> int:
     try:
         with session.opened(options.workspace(args)) as current:
             found = upkeep.verify(current, repair=args.repair)
-        objects, problems = found.objects, found.problems
-        advice = "  amends verify --repair    store again what is still in the workspace"
+        advice = "  amends verify --repair    mend what can be, and keep the rest usable"
         if args.repair:
-            advice = (
-                "That cannot be mended from the workspace. `amends cat` still reads every other "
-                f"file.\nTo start a new history, move this one aside: {current.store.folder}"
-            )
+            advice = f"To start a new history, move this one aside: {current.store.folder}"
     except DamagedStoreError as error:
-        objects, problems, advice = 0, [error.detail], str(error).partition("\n")[2]
+        found, advice = upkeep.Verified(0, [error.detail], []), str(error).partition("\n")[2]
     if args.json:
-        terminal.emit({"ok": not problems, "objects": objects, "problems": problems})
-    elif problems:
-        terminal.say("\n  ".join(["The history is damaged:", *problems]), "red")
+        terminal.emit({"ok": not found.problems, **dataclasses.asdict(found)})
+        return int(bool(found.problems))
+    if found.lost:
+        heading = "This could not be mended, and is now marked as left out:"
+        terminal.say("\n  ".join([heading, *found.lost]), "yellow")
+    if found.problems:
+        terminal.say("\n  ".join(["The history is damaged:", *found.problems]), "red")
         terminal.say(advice)
     else:
-        terminal.say(f"The history is sound: {counted(objects, 'object')} checked.", "green")
-    return int(bool(problems))
+        terminal.say(f"The history is sound: {counted(found.objects, 'object')} checked.", "green")
+    return int(bool(found.problems))

@@ -11,7 +11,7 @@ from amends.harm.findings import Damage, Finding, Scene
 from amends.harm.grouping import outermost, top_folder, wiped_folders
 from amends.harm.survivors import View
 from amends.resources.git.layout import is_lock, repository_of
-from amends.resources.sqlite.layout import database_of
+from amends.resources.sqlite.layout import owner_of
 from amends.resources.text.reading import distinct_lines, share_found
 
 
@@ -85,10 +85,7 @@ class Deleted:
 
 def _was_folded_in(scene: Scene, path: Path) -> bool:
     """SQLite removes a write-ahead log once its content is in the database."""
-    if len(path) == 1:
-        return False
-    siblings = scene.changes.trees.children(scene.view.get(path[:-1]))
-    return database_of(path[-1], siblings) is not None
+    return owner_of(scene.changes.trees, scene.changes.after, path) is not None
 
 
 def _is_copied(scene: Scene, repository: Path) -> bool:

@@ -1,5 +1,7 @@
 """Files that are still there, but emptied, cut down or overwritten with something else."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,7 +9,7 @@ from amends.core.paths import Path, shown, shown_together
 from amends.core.records import Category, Severity
 from amends.core.redaction import is_env_file
 from amends.core.snapshots import Entry, same_content
-from amends.core.wording import counted, listed, printable, sized
+from amends.core.wording import counted, listed, sized
 from amends.harm.byproducts import is_build_output, is_byproduct
 from amends.harm.findings import Damage, Finding, Scene
 from amends.harm.grouping import top_folder
@@ -15,7 +17,10 @@ from amends.harm.survivors import Contents, View
 from amends.resources.git.layout import repository_of
 from amends.resources.sqlite.layout import MAGIC, SIDECARS
 from amends.resources.text.placeholders import dropped_for_placeholder
-from amends.resources.text.reading import distinct_lines, keys, share_found, words
+from amends.resources.text.reading import distinct_lines, share_found, values, words
+
+_TABLES = (b".csv", b".tsv")
+_NO_VALUE = re.compile(rb"|change.?me|x{3,}|\*+|todo|placeholder|redacted|your[_ -].*|<.*>", re.I)
 
 
 class Gutted:
@@ -30,6 +35,8 @@ class Gutted:
             old, new = contents.wording(before), contents.wording(after)
             if old and new and dropped_for_placeholder(old, new):
                 continue
+            if old and new and len(new) < len(old) and distinct_lines(new) <= distinct_lines(old):
+                before = scene.whittled(path, before, after)  # cuts in a row are one cut
             severity = _severity(contents, path, before, after)
             if not severity and after.content in removed and not _is_like(old, new):
                 severity = "high"  # another file was moved over it
@@ -90,32 +97,48 @@ def _severity(contents: Contents, path: Path, before: Entry, after: Entry) -> Se
         return _of_bytes(contents, before, after, was_text=old is not None)
     if new is None or not old.strip():
         return None
-    if is_env_file(path) and (had := keys(old)):
-        lost = len(set(had) - set(keys(new)))
-        if lost >= 10 or lost > len(had) / 2:
-            return "high"
-    return _of_text(old, new)
+    if is_env_file(path) and _lost_settings(old, new):
+        return "high"
+    return _of_text(path, old, new)
 
 
-def _of_text(old: bytes, new: bytes) -> Severity | None:
+def _lost_settings(old: bytes, new: bytes) -> list[bytes]:
+    """The keys whose values are gone, if that is more than changing a setting or two."""
+    had, has = values(old), values(new)
+    kept = set(has.values())
+    gone = [key for key in had if key not in has and (had[key] not in kept or len(had[key]) < 8)]
+    changed = [key for key in had if had[key] and has.get(key, had[key]) != had[key]]
+    blanked = [key for key in changed if _NO_VALUE.fullmatch(has[key]) and len(had[key]) >= 8]
+    lost = len(gone) + len(changed)
+    if blanked or len(gone) >= 10 or len(gone) > len(had) / 2 or lost > max(2, len(had) / 2):
+        return [key for key in had if key in {*gone, *changed}]
+    return []
+
+
+def _of_text(path: Path, old: bytes, new: bytes) -> Severity | None:
     if not new.strip():
         return "high"
     if _is_like(old, new, 0.75):
         return None
     before, after = words(old), words(new)
-    lines = len(old.splitlines()) - len(new.splitlines())
-    if len(after) <= len(before) / 2 and lines >= 20 and before:
+    if not before:
+        return None
+    lines, left = len(old.splitlines()) - len(new.splitlines()), len(after) / len(before)
+    if (left <= 1 / 2 and lines >= 20) or (
+        left <= 1 / 4 and (lines >= 4 or len(old) - len(new) >= 200)
+    ):
         return "high"
-    if len(after) <= len(before) / 4 and (lines >= 4 or len(old) - len(new) >= 200) and before:
-        return "high"
+    if lines >= 20 and old.startswith(new):
+        return "medium"  # cut off, a quarter or more from its end
     # Pairs of words survive reformatting and renaming, but unrelated texts share few.
-    pairs, vocabulary = set(pairwise(before)), set(before)
-    unrelated = (
-        len(pairs) >= 20
-        and len(pairs.intersection(pairwise(after))) < len(pairs) * 0.1
-        and len(vocabulary.intersection(after)) < len(vocabulary) * 0.35
-    )
-    return "medium" if unrelated else None
+    pairs = set(pairwise(before))
+    same_pairs = len(pairs.intersection(pairwise(after))) / max(1, len(pairs))
+    same_words = len(set(before).intersection(after)) / len(set(before))
+    if path[-1].lower().endswith(_TABLES) and old.count(b"\n") >= 20:
+        same_cells = (Counter(before) & Counter(after)).total() / len(before)
+        return "medium" if same_pairs < 0.25 and same_cells < 0.5 else None
+    substantial = len(pairs) >= 20 or (len(pairs) >= 5 and left <= 1 / 3)
+    return "medium" if substantial and same_pairs < 0.1 and same_words < 0.35 else None
 
 
 def _of_bytes(contents: Contents, before: Entry, after: Entry, was_text: bool) -> Severity | None:
@@ -142,6 +165,5 @@ def _lost_keys(damage: Damage, view: View) -> str:
     if not is_env_file(damage.path):
         return ""
     old, new = (view.contents.wording(entry) or b"" for entry in (damage.before, damage.after))
-    kept = set(keys(new))
-    names = [printable(key.decode()) for key in keys(old) if key not in kept]
+    names = [key.decode() for key in _lost_settings(old, new)]
     return f" Keys lost: {listed(names, most=8)}." if names else ""

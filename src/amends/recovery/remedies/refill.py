@@ -6,10 +6,16 @@ from amends.core.paths import Path, shown, shown_together
 from amends.core.redaction import is_env_file
 from amends.core.snapshots import Entry, same_content
 from amends.harm.findings import Damage, Finding
-from amends.recovery.placing import beside, blocker, make_parents, with_text
+from amends.recovery.placing import (
+    beside,
+    blocker,
+    has_other_log,
+    make_parents,
+    put_file,
+    with_text,
+)
 from amends.recovery.repair import Repair
-from amends.resources.sqlite.layout import sidecars_of
-from amends.resources.text.mend import mend, mend_settings
+from amends.resources.text.mend import mended
 from amends.resources.text.merge import merge
 from amends.resources.text.reading import distinct_lines, share_found, text_of
 
@@ -20,13 +26,12 @@ def refill(repair: Repair, finding: Finding) -> None:
     refilled, copies = [], []
     for damage in finding.damages:
         place = finding.places[damage]
-        if blocker(repair.draft, place):
+        if blocker(repair.draft, place) or same_content(repair.draft.get(place), damage.before):
             continue
-        if repair.in_place and _refill(repair, finding, damage, place):
+        if repair.in_place and _refill(repair, damage, place):
             refilled.append(place)
         elif copy := beside(repair.draft, place, damage.before):
-            make_parents(repair.draft, copy, damage.path, repair.review.changes[damage.step].before)
-            repair.draft.set(copy, damage.before)
+            put_file(repair.draft, copy, damage.path, repair.review.changes[damage.step].before)
             copies.append(copy)
             repair.notes.append(
                 f"Compare {shown(place)} with {shown(copy)}, and keep what you want."
@@ -37,20 +42,23 @@ def refill(repair: Repair, finding: Finding) -> None:
         merged = ", keeping the other edits" if repair.merged.intersection(refilled) else ""
         repair.actions.append(f"Restore the content of {shown_together(refilled)}{merged}")
     if copies:
-        repair.actions.append(f"Restore {shown_together(copies)}")
+        repair.actions.append(f"Put what was lost in {shown_together(copies)}")
 
 
-def _refill(repair: Repair, finding: Finding, damage: Damage, place: Path) -> bool:
+def _refill(repair: Repair, damage: Damage, place: Path) -> bool:
     draft, objects = repair.draft, repair.draft.trees.objects
     now, before, after = draft.get(place), damage.before, damage.after
-    if now is None or after is None or not now.is_file or _has_log(repair, place):
+    source = repair.review.changes[damage.step].before
+    if not (now and after and now.is_file) or has_other_log(draft, place, damage.path, source):
         return False
     old, cut, present = (text_of(objects, entry) for entry in (before, after, now))
     moved_from = _moved_from(repair, damage)
-    whole = None if moved_from or old is None or cut is None else _mended(finding, place, old, cut)
+    whole = None
+    if old is not None and cut is not None and not moved_from:
+        whole = mended(old, cut, is_settings=is_env_file(place))
     if same_content(now, after):
         text = whole
-    elif old is None or cut is None or present is None or moved_from:
+    elif old is None or not cut or present is None or moved_from or _was_rewritten(cut, present):
         return False
     else:
         # Later edits were made to the gutted file. They go on top of the mended one.
@@ -67,12 +75,10 @@ def _refill(repair: Repair, finding: Finding, damage: Damage, place: Path) -> bo
     return True
 
 
-def _mended(finding: Finding, place: Path, old: bytes, cut: bytes) -> bytes | None:
-    """None where what was written is no edit of the old text."""
-    if is_env_file(place):
-        return mend_settings(old, cut)
-    related = share_found(distinct_lines(cut), distinct_lines(old)) >= 0.3
-    return mend(old, cut) if related or finding.kind == "placeholder" else None
+def _was_rewritten(cut: bytes, present: bytes) -> bool:
+    """Whether someone started the file afresh. Old lines must not be spliced into that."""
+    lines = distinct_lines(cut)
+    return not lines or share_found(lines, distinct_lines(present)) < 0.5
 
 
 def _moved_from(repair: Repair, damage: Damage) -> Path | None:
@@ -95,9 +101,3 @@ def _set_aside(
     repair.repaired.add(aside)
     repair.actions.append(f"Keep what was written over {shown(place)} as {shown(aside)}")
     return True
-
-
-def _has_log(repair: Repair, place: Path) -> bool:
-    """An old database under a newer write-ahead log would be corrupt."""
-    logs = (repair.draft.get((*place[:-1], name)) for name in sidecars_of(place[-1]))
-    return len(place) > 1 and any(log and log.is_file and log.size for log in logs)

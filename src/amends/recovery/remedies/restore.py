@@ -4,12 +4,12 @@ from amends.core.paths import Path, ancestors, is_within, shown, shown_folder, s
 from amends.core.snapshots import Entry, Kind, Snapshot, is_folder, same_content
 from amends.core.wording import counted
 from amends.harm.findings import Finding
-from amends.recovery.placing import beside, blocker, make_parents
+from amends.recovery.placing import beside, blocker, has_other_log, make_parents, put_file
 from amends.recovery.repair import Repair
 from amends.recovery.repositories import is_live
 from amends.resources.files.history import trail_after
-from amends.resources.git.layout import GIT, is_lock, repository_of
-from amends.resources.sqlite.layout import sidecars_of
+from amends.resources.git.layout import GIT, is_lock
+from amends.resources.sqlite.layout import owner_of
 
 
 def restore(repair: Repair, finding: Finding) -> None:
@@ -18,11 +18,15 @@ def restore(repair: Repair, finding: Finding) -> None:
     for path in sorted(removed):
         restoration.put(path, *removed[path])
     files = restoration.files
+    as_copies = all(restoration.is_copy(place) for place in files)
     if files and finding.whole_folder and len(files) > 1:
         where = shown_folder(restoration.redirected(restoration.place_of(finding.group)))
-        repair.actions.append(f"Restore {counted(len(files), 'file')} in {where}")
+        verb = "Put copies of" if as_copies else "Restore"
+        repair.actions.append(f"{verb} {counted(len(files), 'file')} in {where}")
     elif files:
-        repair.actions.append(f"Restore {shown_together(files)}")
+        repair.actions.append(
+            f"{'Put what was lost in' if as_copies else 'Restore'} {shown_together(files)}"
+        )
 
 
 def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapshot]]:
@@ -30,7 +34,6 @@ def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapsh
     review = repair.review
     removed: dict[Path, tuple[Entry, Snapshot]] = {}
     lost = set(finding.paths)
-    companions = {(*path[:-1], name) for path in lost if path[1:] for name in sidecars_of(path[-1])}
     for step in finding.steps:
         changes = review.changes[step]
         for path, before, after, source in changes.deltas:
@@ -38,7 +41,11 @@ def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapsh
             if not before or not gone or is_lock(path):
                 continue
             in_folder = finding.whole_folder and is_within(path, finding.group)
-            if path in lost or path in companions or in_folder:
+            if database := owner_of(review.trees, changes.before, path):
+                # It comes back with its database, or not at all.
+                if path in lost and (entry := review.trees.find(changes.before, database)):
+                    removed[database] = entry, changes.before
+            elif path in lost or in_folder:
                 removed[path] = before, changes.before
         vacated = {folder for path in changes.moves.files for folder in ancestors(path)}
         refilled = {folder for path in removed if path not in vacated for folder in ancestors(path)}
@@ -51,7 +58,7 @@ class _Restoration:
     def __init__(self, repair: Repair, finding: Finding) -> None:
         self._repair = repair
         self._draft = repair.draft
-        self._finding = finding
+        self._present = repair.review.present
         self._lost = set(finding.paths)
         self._harmed = repair.review.changes[finding.step].after
         self._trail = trail_after(repair.review.history, finding.step)
@@ -75,11 +82,11 @@ class _Restoration:
         place = self._free_place(path, self.redirected(home), entry, source)
         if place is None:
             return
-        make_parents(self._draft, place, path, source)
         if entry.is_folder:
+            make_parents(self._draft, place, path, source)
             self._draft.make_folder(place, entry)
         else:
-            self._draft.set(place, entry)
+            put_file(self._draft, place, path, source)
             self.files += [] if entry.left_out else [place]
         if place == home:
             self._repair.repaired.add(place)
@@ -93,14 +100,14 @@ class _Restoration:
             return self.redirected(place) if needed else None
         now = self._draft.get(place)
         if now is None:
-            on_top = not repository_of(path) and path[-1] != GIT and place == self.redirected(place)
-            copy = not self._repair.in_place and on_top and not self._is_diverted(place)
-            return self._divert(place, entry) or place if copy else place
+            # A repository, or a whole root, is of no use under another name.
+            can_be_a_copy = GIT not in path and self._draft.trees.find(self._present, place[:1])
+            as_copy = not self._repair.in_place and can_be_a_copy and not self.is_copy(place)
+            taken = has_other_log(self._draft, place, path, source)
+            return self._divert(place, entry) or place if as_copy or taken else place
         if entry.is_folder and now.is_folder:
             # Two repositories must not be mixed.
-            taken = path[-1] == GIT and is_live(
-                self._draft.trees, self._repair.review.present, place
-            )
+            taken = path[-1] == GIT and is_live(self._draft.trees, self._present, place)
             return self._divert(place, entry) if taken else None
         if same_content(now, entry):
             return None
@@ -111,8 +118,8 @@ class _Restoration:
             return place
         return self._divert(place, entry) if path in self._lost or entry.is_folder else None
 
-    def _is_diverted(self, place: Path) -> bool:
-        return any(folder in self._repair.copies for folder in ancestors(place))
+    def is_copy(self, place: Path) -> bool:
+        return any(each in self._repair.copies for each in (*ancestors(place), place))
 
     def _divert(self, place: Path, entry: Entry | None) -> Path | None:
         copy = beside(self._draft, place, entry)

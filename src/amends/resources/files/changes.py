@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from amends.core.paths import Path, as_text
+from amends.core.paths import Path, as_text, is_within
 from amends.core.records import Change
 from amends.core.snapshots import Entry, Snapshot, is_folder
 from amends.resources.files.moves import Moves, find_moves
@@ -37,7 +37,21 @@ class Changes:
     @cached_property
     def differences(self) -> list[Difference]:
         """Every entry that differs at all, such as a folder whose mtime alone did."""
-        return list(self.trees.diff(self.before, self.after))
+        found: list[Difference] = []
+        unknown: Path | None = None  # a folder that one side left out: its files did not go
+        for each in self.trees.diff(self.before, self.after):
+            if unknown and is_within(each.path, unknown):
+                continue
+            _, before, after = each
+            if (
+                before
+                and after
+                and before.kind is after.kind
+                and (before.left_out or after.left_out)
+            ):
+                unknown = each.path
+            found.append(each)
+        return found
 
     @cached_property
     def visible(self) -> list[Difference]:

@@ -15,6 +15,7 @@ class Holder:
     pid: int
     name: str
     writing: bool
+    reading: bool
 
 
 def inode_of(status: os.stat_result) -> Inode:
@@ -25,7 +26,8 @@ def holders() -> dict[Inode, Holder]:
     """One process for each open file, a writer where there is one."""
     found: dict[Inode, Holder] = {}
     for inode, holder in _from_proc() if sys.platform == "linux" else _from_psutil():
-        if holder.writing or inode not in found:
+        other = found.get(inode)
+        if not other or (holder.writing, holder.reading) > (other.writing, other.reading):
             found[inode] = holder
     return found
 
@@ -52,11 +54,12 @@ def _from_proc() -> Iterator[tuple[Inode, Holder]]:
             try:
                 status = os.stat(link)
                 # The link's own mode shows how the file was opened.
-                writing = bool(os.lstat(link).st_mode & stat.S_IWUSR)
+                access = os.lstat(link).st_mode
             except OSError:
                 continue
             if stat.S_ISREG(status.st_mode):
-                yield inode_of(status), Holder(int(pid), name, writing)
+                writing, reading = bool(access & stat.S_IWUSR), bool(access & stat.S_IRUSR)
+                yield inode_of(status), Holder(int(pid), name, writing, reading)
 
 
 def _from_psutil() -> Iterator[tuple[Inode, Holder]]:
@@ -66,5 +69,6 @@ def _from_psutil() -> Iterator[tuple[Inode, Holder]]:
         with suppress(psutil.Error):
             for file in process.open_files():
                 with suppress(OSError):
-                    writing = getattr(file, "mode", "w") != "r"  # macOS does not say
-                    yield inode_of(os.stat(file.path)), Holder(process.pid, process.name(), writing)
+                    mode = getattr(file, "mode", "r+")  # macOS does not say
+                    holder = Holder(process.pid, process.name(), mode != "r", mode not in "wa")
+                    yield inode_of(os.stat(file.path)), holder

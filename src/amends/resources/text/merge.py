@@ -1,6 +1,7 @@
 """Three-way merge of text, line by line. It needs no git."""
 
 import bisect
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 # difflib is quadratic, so a larger stretch with no line to anchor on is one hunk.
 _MOST_PAIRS = 1_000_000
+_LEADS_IN = re.compile(rb"^\s*@|[:{(\\]\s*$")
 
 
 class Hunk(NamedTuple):
@@ -36,11 +38,13 @@ def merge(base: bytes, ours: bytes, theirs: bytes, *, both_insert: bool = False)
 
     merged: list[bytes] = []
     last: Hunk | None = None
-    for hunk in sorted([*their_hunks, *our_hunks], key=lambda hunk: hunk[:2]):
-        if last and _collide(last, hunk, both_insert):
+    last_is_ours = False
+    sided = [(hunk, False) for hunk in their_hunks] + [(hunk, True) for hunk in our_hunks]
+    for hunk, is_ours in sorted(sided, key=lambda each: each[0][:2]):
+        if last and is_ours != last_is_ours and _collide(old, last, hunk, both_insert):
             return None
         merged += [*old[last.end if last else 0 : hunk.start], *hunk.lines]
-        last = hunk
+        last, last_is_ours = hunk, is_ours
     text = b"".join([*merged, *old[last.end if last else 0 :]])
     if _chosen(*(_is_unterminated(each) for each in (base, ours, theirs))):
         text = text.removesuffix(b"\n")
@@ -52,14 +56,21 @@ def line_ending(text: bytes) -> bytes:
 
 
 def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
-    """What turns `old` into `new`, aligned on lines that each has exactly once."""
-    found: list[Hunk] = []
+    """What turns `old` into `new`."""
+    return [
+        hunk
+        for start, end, lines in gaps(old, new)
+        for hunk in _between(old[start:end], lines, start)
+    ]
+
+
+def gaps(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[Hunk]:
+    """The stretches between the lines that each has exactly once. They may be equal."""
     i = j = 0
     for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
         if i < next_i or j < next_j:
-            found += _between(old[i:next_i], new[j:next_j], i)
+            yield Hunk(i, next_i, new[j:next_j])
         i, j = next_i + 1, next_j + 1
-    return found
 
 
 def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:
@@ -96,13 +107,30 @@ def _between(old: Sequence[bytes], new: Sequence[bytes], offset: int) -> Iterato
                 yield Hunk(offset + i, offset + next_i, new[j:next_j])
 
 
-def _collide(first: Hunk, second: Hunk, both_insert: bool) -> bool:
-    if second.start != first.end:
-        return second.start < first.end
-    if first.start == second.end and not both_insert:
+def _collide(base: Sequence[bytes], first: Hunk, second: Hunk, both_insert: bool) -> bool:
+    if second.start < first.end:
         return True
-    # Neighbours merge, unless both bring the same line: it would be there twice.
-    return any(line.strip() for line in set(first.lines) & set(second.lines))
+    gone_first, gone_second = base[first.start : first.end], base[second.start : second.end]
+    # Among equal lines, one change made by both sides can look like two.
+    shared = {*gone_first} & {*gone_second} | {*first.lines} & {*second.lines}
+    if shared and shared.issuperset(base[first.end : second.start]):
+        return not both_insert or any(map(bytes.strip, shared))
+    if second.start > first.end:
+        return False
+    if not gone_first and not gone_second:
+        return not both_insert
+    # Neighbours merge, unless one side's new lines hang on lines that the other removes.
+    if not first.lines and not gone_second:
+        return _indentation(second.lines) > _indentation(gone_first)
+    if not second.lines and not gone_first:
+        return _indentation(gone_second) > _indentation(first.lines) or bool(
+            _LEADS_IN.search(first.lines[-1])
+        )
+    return False
+
+
+def _indentation(lines: Sequence[bytes]) -> int:
+    return next((len(line) - len(line.lstrip()) for line in lines if line.strip()), 0)
 
 
 def _chosen(base: object, ours: object, theirs: object) -> object:

@@ -58,5 +58,7 @@ def key_of(line: bytes) -> bytes | None:
     return match[1] if match and not padding else None
 
 
-def keys(text: bytes) -> list[bytes]:
-    return list(dict.fromkeys(filter(None, map(key_of, text.splitlines()))))
+def values(text: bytes) -> dict[bytes, bytes]:
+    """The settings of an environment file."""
+    pairs = ((key_of(line), line.partition(b"=")[2]) for line in text.splitlines())
+    return {key: value.strip().strip(b"\"'") for key, value in pairs if key}
