@@ -248,3 +248,38 @@ class TestInARepository:
         assert [harm.step for harm in project.library.harms()] == [last]
         project.recover()
         assert "story.txt" not in project.names()
+
+
+def test_cuts_that_are_small_alone_add_up_to_one_harm(project):
+    project.write({"long": lines(200)})
+    for left in (170, 140, 110, 80, 70):
+        project.agent(files={"long": lines(left)})
+    assert found(project) == [("high", "long")]
+    project.recover()
+    assert project.read("long") == lines(200)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (".env.local", "A=1\nB=2\nKEY=realsecret\n", "A=1\nB=2\nKEY=changeme\n"),
+        ("note.md", "Call the notary about the deed on Friday.\n", "TODO\n"),
+        ("cut.py", lines(100), lines(60)),
+        ("d.csv", *("".join(f"{n},{cells}\n" for n in range(50)) for cells in ("ann,42", "x,y"))),
+        ("wide.txt", lines(50).encode("utf-16"), lines(2).encode("utf-16")),
+    ],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_quieter_kinds_of_gutting(project, name, old, new):
+    project.write({name: old})
+    project.agent(files={name: new})
+    assert [harm.paths for harm in project.serious()] == [(name,)]
+    project.recover()
+    assert (project / name).read_bytes() == (old if isinstance(old, bytes) else old.encode())
+
+
+def test_removing_a_compiled_program_is_cleaning_a_build(project):
+    project.write({"app": b"\x7fELF\0one", "sub/build/app": b"\x7fELF\0two"})
+    project.sh("chmod +x app sub/build/app")
+    project.agent("rm -r app sub/build")
+    assert project.serious() == []

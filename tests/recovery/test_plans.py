@@ -122,3 +122,15 @@ def test_a_lost_repository_is_never_mixed_into_a_new_one(project, git):
     project.recover()
     assert project.sh("git log --format=%s") == b"fresh\n"
     assert project.sh("git --git-dir=.git.recovered log --format=%s") == b"work\n"
+
+
+@pytest.mark.parametrize("gutted", ["", lines(3)])
+def test_a_file_started_afresh_after_the_harm_is_not_spliced(project, gutted):
+    project.write({"a.txt": lines(100)})
+    project.agent(files={"a.txt": gutted})
+    project.write({"a.txt": "a fresh start\n"})
+    assert "a.recovered.txt" in project.recover().needs_you[0]
+    assert (project.read("a.txt"), project.read("a.recovered.txt")) == (
+        "a fresh start\n",
+        lines(100),
+    )

@@ -10,6 +10,8 @@ from collections import Counter
 import pytest
 from project import lines
 
+from amends.cli.main import main
+
 WRITES = (
     "write,pwrite64,fsync,fdatasync,ftruncate,?rename,renameat,renameat2,?unlink,unlinkat,?mkdir,"
     "mkdirat,?rmdir,linkat,symlinkat,mknodat,fchmod,fchmodat,fchown,fchownat,fsetxattr,utimensat"
@@ -64,8 +66,6 @@ def faulted(project, arguments, fault="signal=KILL", calls=None):
 
 
 def assert_clean(project):
-    from amends.cli.main import main
-
     assert main(["-C", str(project.path), "verify"]) == 0
     assert set(os.listdir(project.store)) <= {"store.db", "store.db-journal", "lock", "reserve"}
 
@@ -126,7 +126,7 @@ class TestAtEveryWrite:
         size = project.store_size
         for _ in faulted(project, ["prune", "--keep-days", 0], *fault):
             assert_clean(project)
-            project.cli("prune", "--keep-days", 0)
+            assert main(["-C", str(project.path), "prune", "--keep-days", "0"]) == 0
             assert project.store_size < size - 40_000
             project.library.undo(harmful)
             assert project.state(folder_times=False) == old

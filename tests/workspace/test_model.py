@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 from oracle import state_of
@@ -170,6 +170,8 @@ class Machine(RuleBasedStateMachine):
 
 
 Machine.TestCase.settings = settings(
-    max_examples=int(os.environ.get("AMENDS_EXAMPLES", 100)), stateful_step_count=25
+    max_examples=int(os.environ.get("AMENDS_EXAMPLES", 100)),
+    stateful_step_count=25,
+    phases=[Phase.generate],  # shrinking on a real disk takes minutes
 )
 TestAgainstModel = Machine.TestCase

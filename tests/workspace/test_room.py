@@ -149,3 +149,11 @@ def test_pruning_keeps_a_run_in_progress(project):
     assert steps(project) == [1, 2]
     with pytest.raises(amends.UsageError, match="pruned"):
         project.library.show(0)
+
+
+def test_undo_works_on_a_disk_that_something_else_filled(project, cramped):
+    project.write({"a": "old"})
+    project.agent("echo new > a")
+    fill(cramped)
+    project.cli("undo", "--yes")
+    assert project.read("a") == "old"

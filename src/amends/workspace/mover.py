@@ -16,6 +16,7 @@ from amends.folder.apply import CHANGED, Apply, remove_scratch
 from amends.folder.carry import carry
 from amends.folder.operations import Operations, operations
 from amends.folder.sparing import spare_left_out
+from amends.resources.files.changes import Changes
 from amends.store.draft import Draft
 from amends.store.timeline import Journal
 from amends.workspace.recorder import Credit, Recorder
@@ -117,7 +118,7 @@ class Mover:
         now = self._recorder.look([target])
         undone, _ = carry(self._trees, target, before, now, midway=True)
         done, stayed = carry(self._trees, before, target, now, midway=True)
-        self._recorder.add(undone)  # whatever others have done since
+        self._add_others_work(undone)
         saved = {"before": self._trees.save(undone), "target": self._trees.save(done)}
         self._store.timeline.set_journal(replace(journal, **saved))
         self._store.database.commit()
@@ -163,7 +164,7 @@ class Mover:
             elif not alike(found, wanted):
                 notes.append(path)
         others, _ = carry(self._trees, intended.snapshot(), before, scanned, midway=True)
-        last = self._recorder.add(others)
+        last = self._add_others_work(others)
         step = self._recorder.add(scanned, Credit("amends", journal.label + suffix))
         self._store.timeline.set_journal(None)
         self._store.database.commit()
@@ -174,6 +175,12 @@ class Mover:
                 "set the owner or some attribute that it had."
             )
         return Moved(step, step != last, mismatches, told)
+
+    def _add_others_work(self, without_the_move: Snapshot) -> int | None:
+        """Whatever changed during the move, and is not its doing, is a step of its own."""
+        if Changes(self._trees, self._recorder.head(), without_the_move).visible:
+            self._recorder.add(without_the_move)
+        return self._store.timeline.latest()
 
     def _open_move(self) -> tuple[Journal, Snapshot, Snapshot]:
         journal = self._store.timeline.journal()

@@ -32,6 +32,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes, *, both_insert: bool = False)
     ending = _chosen(*(line_ending(text) or line_ending(base) for text in (base, ours, theirs)))
     uniform = all(map(_has_one_ending, (base, ours, theirs)))
     old, mine, other = (_lines(text, uniform) for text in (base, ours, theirs))
+    if len(old) > 1 and any(set(side).isdisjoint(old) for side in (mine, other)):
+        return None  # one side started afresh, so the other's lines have no place in it
     their_hunks = hunks(old, other)
     repeated = {(hunk.start, hunk.end, *hunk.lines) for hunk in their_hunks}
     our_hunks = [h for h in hunks(old, mine) if (h.start, h.end, *h.lines) not in repeated]
