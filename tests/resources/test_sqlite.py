@@ -10,7 +10,8 @@ import pytest
 WRITER = """
 import sqlite3, sys
 db = sqlite3.connect("app.db", isolation_level=None, timeout=30)
-db.executescript(f"PRAGMA journal_mode={sys.argv[1]}; PRAGMA synchronous=OFF; CREATE TABLE t(n, pad);")
+db.executescript(f"PRAGMA journal_mode={sys.argv[1]}; PRAGMA synchronous=OFF")
+db.execute("CREATE TABLE t(n, pad)")
 db.executemany("INSERT INTO t VALUES (0, randomblob(3000))", [()] * 300)
 print(flush=True)
 while True:
@@ -22,7 +23,8 @@ while True:
 def crash_after(project, statements, name="app.db"):
     """Leave committed rows in the write-ahead log, as a killed program does."""
     setup = f"PRAGMA journal_mode=WAL; {statements}"
-    program = f"import os, sqlite3; d = sqlite3.connect({name!r}); d.executescript({setup!r}); os._exit(0)"
+    program = f"import os, sqlite3; d = sqlite3.connect({name!r}); d.executescript({setup!r})"
+    program += "; os._exit(0)"
     subprocess.run([sys.executable, "-c", program], cwd=project.path, check=True)
 
 

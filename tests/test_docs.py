@@ -1,0 +1,64 @@
+"""What the manual shows is what Amends does."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from project import AMENDS, Project
+
+from amends.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)[1]
+
+
+def test_the_readmes_output_is_the_demos():
+    def unnumbered(text):  # where steps fall depends on the machine's load
+        return re.sub(r"([Ss]teps?) \d+( (to|and) \d+)?", "step", text).splitlines()
+
+    printed = unnumbered(subprocess.check_output([*AMENDS, "demo"], text=True))
+    shown = [line for line in unnumbered(block("README.md", "console")) if line != "..."]
+    assert [line for line in shown if line not in printed] == []
+
+
+def test_the_readmes_program_recovers(tmp_path):
+    project = Project(tmp_path / "home/project")
+    project.write({"reports/a": "only copy"})
+    agent = SimpleNamespace(act=lambda: shutil.rmtree(project / "reports"))
+    exec(block("README.md", "python"), {"agent": agent})
+    assert project.read("reports/a") == "only copy"
+
+
+def test_the_example_recovers():
+    said = subprocess.check_output([sys.executable, ROOT / "examples/recover_in_a_loop.py"])
+    assert said.endswith(b"verified=True\nThe only copy.\n")
+
+
+def test_the_sample_settings_are_accepted(project):
+    project.write({"amends.toml": block("docs/settings.md", "toml"), "datasets/a": "a"})
+    project.cli("checkpoint")
+    assert [each["path"] for each in project.json("status")["left_out"]] == ["datasets"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_and_flag_is_documented(command):
+    manual = "".join(page.read_text() for page in PAGES)
+    flags = set(
+        re.findall(r"--\w[\w-]*", subprocess.check_output([*AMENDS, command, "-h"], text=True))
+    )
+    assert f"| `{command}" in manual
+    assert [flag for flag in flags - {"--help"} if flag not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
