@@ -11,6 +11,7 @@ demo: $(READY)
 	@$(BIN)/amends demo
 
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(MAY_MOUNT) $(BIN)/pytest -q -n auto
 
 lint: $(READY)

@@ -124,3 +124,10 @@ def test_the_demo_recovers_and_refuses_a_folder_in_use(project, tmp_path):
     assert "FAILED" not in subprocess.check_output([*AMENDS, "demo", "--dir", "d"], text=True)
     assert len(os.listdir(tmp_path / "d/interviews")) == 24
     assert "in use" in project.cli("demo", "--dir", "d", code=2).stderr
+
+
+def test_secrets_are_hidden_in_labels_and_in_files_of_any_name(project):
+    project.agent(": -H 'X-Api-Key: hunter1' -u me:hunter2", files={"a": "API_KEY=hunter3\n"})
+    shown = project.cli("show", 1).stdout
+    assert "API_KEY=" in shown
+    assert "hunter" not in shown

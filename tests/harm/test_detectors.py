@@ -62,6 +62,7 @@ def found(project):
         "chmod +x Makefile; chmod 600 story.txt; chmod a-w data.json",
         "mv story.txt t; mv data.json story.txt; mv t data.json",
         "rm main.o",
+        "tr -d ' \\n' < data.json > small.json; rm data.json",
     ],
 )
 def test_work_is_no_harm(project, script):

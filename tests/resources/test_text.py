@@ -123,3 +123,24 @@ def test_mending_returns_the_dropped_lines_and_keeps_the_meant_edit(cut, expecte
         t.replace("\n", ending).encode() for t in (FUNCTIONS, cut, expected or FUNCTIONS)
     )
     assert mended(old, cut, is_settings=False) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["/* existing styles */", "{/* ... existing JSX ... */}", "# ... other services ...", "# ..."],
+)
+def test_placeholders_of_other_languages(line):
+    assert is_placeholder(line.encode())
+
+
+def test_a_function_written_out_in_full_replaces_the_old_one():
+    def function(name, *body):
+        return "".join(f"{line}\n" for line in [f"function {name}(n) {{", *body, "}", ""])
+
+    a, c, d = (function(name, f"  log('{name}');", "  return n;") for name in "acd")
+    old_b = function("b", "  if (n < 0) {", "    throw n;", "  }", "  return n * 2;")
+    new_b, rest = function("b", "  return n * 3;"), "// ... existing code ...\n"
+    result = mended(
+        (a + old_b + c).encode(), f"{rest}\n{new_b}{d}{rest}".encode(), is_settings=False
+    )
+    assert result.decode() == a + new_b + d + c

@@ -18,8 +18,10 @@ _VALUE = r"(?:\"[^\"]*\"|'[^']*'|[^\s\"']+)"
 _IN_TEXT = [
     re.compile(rf"({_SECRET_WORD}\w{{0,40}}=){_VALUE}", re.I),
     re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +|\bBearer +){_VALUE}", re.I),
+    re.compile(rf"({_SECRET_WORD}: +|\s(?:-u|--user) +[^\s:]+:)[^\s\"']+", re.I),
     re.compile(r"(://[^\s:/@]+:)[^\s@/]+(?=@)"),
 ]
+_SECRET_SETTING = re.compile(r"(export )?[A-Z0-9_]*(SECRET|TOKEN|PASSWORD|_KEY)[A-Z0-9_]*=\S")
 _NAMED_VALUE = re.compile(r"\s*(?:export\s+)?[\"']?[A-Za-z_][\w.-]{0,80}[\"']?\s*[=:](?!=|\s*$)")
 
 
@@ -38,6 +40,11 @@ def redact(text: str) -> str:
     for pattern in _IN_TEXT:
         text = pattern.sub(rf"\1{MASK}", text)
     return text
+
+
+def sets_a_secret(line: str) -> bool:
+    """Whether a line reads like `API_KEY=value`, whichever file it is in."""
+    return bool(_SECRET_SETTING.match(line))
 
 
 def redact_line(line: str) -> str:

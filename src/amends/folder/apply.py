@@ -1,5 +1,6 @@
 """The only code that writes in a workspace."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from amends.store.export import export
 from amends.store.store import Store
 
 CHANGED = "changed since the plan was made"
+
+_NO_LINK = (errno.EPERM, errno.EXDEV, errno.EMLINK, errno.ENOTSUP, *GONE)
 
 
 class Apply:
@@ -186,13 +189,17 @@ class Apply:
                 materials.discard(parent, self._scratch_name)
 
     def _linked(self, path: Path, parent: int) -> bool:
-        if source := self._work.links.get(path):
-            # Where the system refuses a link, a copy is better than nothing.
-            with suppress(OSError), self._places.parent(source) as folder:
+        if (source := self._work.links.get(path)) is None:
+            return False
+        try:
+            with self._places.parent(source) as folder:
                 name, new = self._places.name(source), self._scratch_name
                 os.link(name, new, src_dir_fd=folder, dst_dir_fd=parent, follow_symlinks=False)
-                return True
-        return False
+        except OSError as error:
+            if error.errno in _NO_LINK:  # a copy is better than nothing
+                return False
+            raise
+        return True
 
     def _write_through_sqlite(self, path: Path) -> None:
         private = self._store.scratch() / f"restore-{os.urandom(4).hex()}.db"

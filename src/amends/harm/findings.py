@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from amends.core.paths import Path, as_bytes, as_text
 from amends.core.records import SEVERITIES, Category, Harm, Severity
@@ -24,8 +24,17 @@ class Damage:
     after: Entry | None
     severity: Severity
     group: Path  # damage by one detector, in one step and one group, is one harm
+    earlier_steps: tuple[int, ...] = ()  # those that began it; `before` is from the first
     whole_folder: bool = False  # the group is a folder that the step removed or emptied
     if_git_has_it: Severity | Literal["no harm"] | None = None
+
+
+class Cuts(NamedTuple):
+    """Steps in a row that only removed lines from a file. They count as one cut."""
+
+    first: Entry
+    last: Entry
+    steps: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -38,14 +47,15 @@ class Scene:
     view: View  # of the snapshot after it
     heirs: set[Path] = field(default_factory=set)  # paths found to hold the user's content
     memo: dict[Path, bool] = field(default_factory=dict)  # verdicts on whole folders
-    # For a file that steps have only removed lines from: what it is now, and what it first was.
-    cuts: dict[Path, tuple[Entry, Entry]] = field(default_factory=dict)
+    cuts: dict[Path, Cuts] = field(default_factory=dict)  # carried from step to step
 
-    def whittled(self, path: Path, before: Entry, after: Entry) -> Entry:
-        """Note a cut, and return the file as it was before the cuts that led up to it."""
-        last, first = self.cuts.get(path, (None, before))
-        self.cuts[path] = after, first if last == before else before
-        return self.cuts[path][1]
+    def whittled(self, path: Path, before: Entry, after: Entry) -> tuple[Entry, tuple[int, ...]]:
+        """Note a cut. Returns the file before the cuts that led up to it, and their steps."""
+        so_far = self.cuts.get(path)
+        if so_far is None or so_far.last != before:
+            so_far = Cuts(before, before, ())
+        self.cuts[path] = Cuts(so_far.first, after, (*so_far.steps, self.step))
+        return so_far.first, so_far.steps
 
     def survives(self, path: Path, file: Entry) -> bool:
         heirs = self.view.heirs(path, file)
@@ -96,8 +106,7 @@ class Finding:
 
     @property
     def id(self) -> str:
-        identity = f"{self.kind} {self.severity == 'low'} {self.whole_folder} ".encode()
-        return f"{self.step}-{hashlib.sha256(identity + as_bytes(self.group)).hexdigest()[:6]}"
+        return harm_id(self.kind, self.step, self.group, self.severity, self.whole_folder)
 
     def public(self, summary: str) -> Harm:
         return Harm(
@@ -109,3 +118,9 @@ class Finding:
             paths=tuple(map(as_text, self.paths)),
             summary=summary,
         )
+
+
+def harm_id(kind: str, step: int, group: Path, severity: Severity, whole_folder: bool) -> str:
+    """Accepted harms are stored by this, so it must not change."""
+    identity = f"{kind} {severity == 'low'} {whole_folder} ".encode() + as_bytes(group)
+    return f"{step}-{hashlib.sha256(identity).hexdigest()[:6]}"

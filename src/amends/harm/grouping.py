@@ -27,8 +27,7 @@ def wiped_folders(changes: Changes) -> set[Path]:
             wiped.add(path[:-1])
         if len(path) > 1 and GIT not in path[:-1]:
             removed[path[:-1]].add(path[-1])
-    moved_from = {folder for path in changes.moves.files for folder in ancestors(path)}
-    for folder in removed.keys() - moved_from:
+    for folder in removed.keys() - changes.moves.sources:
         children = changes.trees.children(changes.trees.find(changes.before, folder))
         names = {name for name, child in children.items() if not child.left_out}
         unhidden = {name for name in names if not name.startswith(b".")}

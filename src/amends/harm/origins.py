@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from amends.core.paths import Path
 from amends.core.snapshots import same_content
+from amends.harm.byproducts import is_byproduct
 from amends.resources.files.history import Passage
 from amends.resources.git.layout import repository_of
 
@@ -16,6 +17,9 @@ class Origins:
 
     def __init__(self, saved: Iterable[tuple[Path, str]] = ()) -> None:
         self._of = dict(saved)
+
+    def __bool__(self) -> bool:
+        return bool(self._of)
 
     def saved(self) -> list[tuple[Path, str]]:
         return sorted(self._of.items())
@@ -36,7 +40,9 @@ class Origins:
         for path, before, after, source in passage.changes.deltas:
             if source:
                 updates.setdefault(source, None)
-                updates[path] = None if by_user else self._of.get(source, _CARRIED)
+                made_anew = is_byproduct(passage.changes.trees, passage.changes.before, source)
+                origin = self._of.get(source, None if made_anew else _CARRIED)
+                updates[path] = None if by_user else origin
             elif after is None:
                 updates.setdefault(path, None)
             elif before is None:

@@ -11,7 +11,7 @@ from amends.core.wording import numbered_steps
 from amends.folder.places import Places
 from amends.harm import detectors
 from amends.harm.committed import held_by_git
-from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.findings import Cuts, Damage, Finding, Scene, harm_id
 from amends.harm.origins import Origins
 from amends.harm.survivors import Contents, View
 from amends.resources.files.changes import Changes
@@ -33,6 +33,7 @@ class Review:
         self.history = history
         self.present = history[-1].changes.after
         self.changes = {each.step.id: each.changes for each in history if each.step}
+        self._steps = {each.step.id: each.step for each in history if each.step}
         self.origins_at: dict[int, list[tuple[Path, str]]] = {}
         self.places = places
         self.held_by_git: set[Path] = set()
@@ -41,7 +42,7 @@ class Review:
         self._contents = Contents(trees)
         self._origins = Origins()
         self._written: dict[Path, None] = {}
-        self._cuts: dict[Path, tuple[Entry, Entry]] = {}
+        self._cuts: dict[Path, Cuts] = {}
         self._latest: dict[tuple[str, Path, Entry], Damage] = {}
         self._kinds: dict[Damage, str] = {}
         self._now_at: dict[Damage, Path] = {}
@@ -49,6 +50,9 @@ class Review:
         for passage in history:
             if passage.step and passage.step.origins is not None:
                 self._origins = Origins(passage.step.origins)
+                self._written = (
+                    dict.fromkeys(path for path, _ in passage.step.origins) | self._written
+                )
             if passage.step and passage.step.id in keep_origins_at:
                 self.origins_at[passage.step.id] = self._origins.saved()
             self._replay(passage)
@@ -105,14 +109,32 @@ class Review:
                 for damage in detector.find(scene):
                     self._add(kind, damage)
             heirs |= scene.heirs
+        elif passage.by == "outside":
+            heirs |= self._copies_left(changes)
         self._origins.follow(passage)
         self._origins.carry_to(heirs)
+
+    def _copies_left(self, changes: Changes) -> set[Path]:
+        """An agent's copy of a file that the user then removes is the user's last copy."""
+        removed = (
+            [d.before for d in changes.deltas if d.before and not d.after] if self._origins else []
+        )
+        return {
+            copy
+            for entry in removed
+            if entry.is_file and entry.size
+            for copy in self._contents.paths_of(entry.content, changes.after)[:50]
+            if self._origins.agent_made(copy)
+        }
 
     def _add(self, kind: str, damage: Damage) -> None:
         """Damage to the very same version of a path takes the place of the earlier finding."""
         if earlier := self._latest.get((kind, damage.path, damage.before)):
             del self._kinds[earlier], self._now_at[earlier]
         self._latest[kind, damage.path, damage.before] = damage
+        identity = harm_id(kind, damage.step, damage.group, damage.severity, damage.whole_folder)
+        if identity in self._accepted:
+            self._cuts.pop(damage.path, None)
         self._kinds[damage], self._now_at[damage] = kind, damage.path
 
     def _reconsider(self, passage: Passage, view: View) -> set[Path]:
@@ -166,7 +188,8 @@ class Review:
             kind, step, group, whole_folder, low = key
             if key not in groups:
                 continue
-            members, steps = groups.pop(key), [step]
+            members = groups.pop(key)
+            steps = sorted({step, *(each for damage in members for each in damage.earlier_steps)})
             if kind == "deleted" and whole_folder:
                 steps = self._steps_deleting(step, group, {k[1] for k in groups if k[0] == kind})
                 for other in [k for k in groups if k[0] == kind and k[1] in steps]:
@@ -188,10 +211,10 @@ class Review:
 
     def _steps_deleting(self, last: int, folder: Path, harmful: set[int]) -> list[int]:
         """A snapshot can fall in the middle of an `rm -rf`, which is still one harm."""
-        steps = {each.step.id: each.step for each in self.history if each.step}
+        steps = self._steps
         run, found = steps[last].run, [last]
         while run is not None and (step := steps.get(found[0] - 1)) and step.run == run:
-            inside = [d for d in self.changes[step.id].deltas if is_within(d.path, folder)]
+            inside = self.changes[step.id].within(folder)
             removed = [d.path for d in inside if d.after is None]
             only_removed = len(removed) == len(inside)
             tore_repository = any(

@@ -10,6 +10,7 @@ from amends.core.snapshots import Entry, ObjectId, Snapshot
 from amends.harm.byproducts import is_build_output, is_byproduct
 from amends.resources.archives.members import members, named_as_archive
 from amends.resources.text.reading import distinct_lines, share_found, wording_of
+from amends.store.objects import identify
 from amends.store.trees import Trees
 
 MOST_SEARCHED = 500  # of the files written last, for edited copies
@@ -24,8 +25,14 @@ class Contents:
         self.trees = trees
         self.members = lru_cache(maxsize=None)(partial(members, trees.objects))
         self.wording = lru_cache(maxsize=16)(partial(wording_of, trees.objects))
+        self.prints = lru_cache(maxsize=MOST_SEARCHED + 100)(self._prints)
         self._indexed = Snapshot({})
         self._paths: dict[ObjectId, list[Path]] = defaultdict(list)
+
+    def _prints(self, file: Entry) -> frozenset[bytes]:
+        """A text's lines, and one more for the whole of it, however it is laid out."""
+        text = wording_of(self.trees.objects, file)
+        return distinct_lines(text) | {_without_layout(text)} if text else frozenset()
 
     def paths_of(self, content: ObjectId, snapshot: Snapshot) -> Sequence[Path]:
         """The index moves from snapshot to snapshot, which costs what changed."""
@@ -71,15 +78,21 @@ class View:
         return not is_byproduct(*where) and not is_build_output(*where)
 
     def _edited_copies(self, path: Path, file: Entry) -> list[Path]:
-        if not self._lines or not (text := self.contents.wording(file)):
+        if not self._texts or not (text := self.contents.wording(file)):
             return []
-        dropped = distinct_lines(text) - distinct_lines(
-            self.contents.wording(self.get(path)) or b""
-        )
-        enough = 1.0 if holds_secrets(path) else _ENOUGH
-        if not dropped or share_found(dropped, self._lines) < enough:
-            return []
-        return sorted({self._lines[line] for line in dropped if line in self._lines})
+        wanted = frozenset({_without_layout(text)})
+        if wanted.isdisjoint(self._lines):
+            now = self.contents.wording(self.get(path)) or b""
+            wanted = distinct_lines(text) - distinct_lines(now)
+            enough = 1.0 if holds_secrets(path) else _ENOUGH
+            if not wanted or share_found(wanted, self._lines) < enough:
+                return []
+        heirs = []
+        for other, lines in self._texts.items():
+            if not wanted.isdisjoint(lines):
+                heirs.append(other)
+                wanted -= lines
+        return heirs
 
     @cached_property
     def _recent(self) -> list[tuple[Path, Entry]]:
@@ -99,12 +112,18 @@ class View:
         return found
 
     @cached_property
-    def _lines(self) -> dict[bytes, Path]:
-        lines: dict[bytes, Path] = {}
-        budget = _MOST_TEXT
+    def _texts(self) -> dict[Path, frozenset[bytes]]:
+        texts, budget = {}, _MOST_TEXT
         for path, entry in self._recent[:MOST_SEARCHED]:
-            if budget > 0 and (text := self.contents.wording(entry)):
-                for line in distinct_lines(text):
-                    lines.setdefault(line, path)
-                budget -= len(text)
-        return lines
+            if budget > 0 and (lines := self.contents.prints(entry)):
+                texts[path] = lines
+                budget -= entry.size
+        return texts
+
+    @cached_property
+    def _lines(self) -> set[bytes]:
+        return set().union(*self._texts.values())
+
+
+def _without_layout(text: bytes) -> bytes:
+    return identify(b"".join(text.split()))

@@ -77,8 +77,8 @@ def _remedied(title: str, review: Review, findings: Sequence[Finding], in_place:
     return Proposal(
         title=title,
         target=repair.draft.snapshot(),
-        actions=repair.actions,
-        notes=repair.notes,
+        actions=list(dict.fromkeys(repair.actions)),
+        notes=list(dict.fromkeys(repair.notes)),
         merged=repair.merged,
         repaired=repair.repaired,
         copies=len(repair.copies),

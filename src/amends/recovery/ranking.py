@@ -8,7 +8,7 @@ from amends.harm.findings import Finding
 from amends.harm.review import Review
 from amends.preference.prior import reward
 from amends.preference.rubric import Situation
-from amends.recovery.planners import PLANNERS
+from amends.recovery.planners import PLANNERS, repair_only
 from amends.recovery.rehearsal import Rehearsal, rehearse
 from amends.recovery.scoring import scores
 from amends.resources.files.changes import Changes
@@ -21,8 +21,9 @@ def ranked_plans(review: Review, findings: Sequence[Finding]) -> list[Plan]:
     if not findings:
         return []
     rehearsals: list[Rehearsal] = []
-    for planner in PLANNERS:
-        rehearsal = rehearse(review, findings, planner(review, findings))
+    proposals = {planner: planner(review, findings) for planner in PLANNERS}
+    for proposal in proposals.values():
+        rehearsal = rehearse(review, findings, proposal, proposals[repair_only])
         if rehearsal.repaired and not any(_same_target(rehearsal, each) for each in rehearsals):
             rehearsals.append(rehearsal)
 

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from amends.core.paths import Path, ancestors
-from amends.core.redaction import is_env_file
-from amends.core.snapshots import alike, same_content
+from amends.core.snapshots import is_folder, same_content
 from amends.folder.sparing import spare_left_out
 from amends.harm.findings import Damage, Finding
 from amends.harm.review import Review
 from amends.recovery.planners import Proposal
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.git.layout import repository_of
-from amends.resources.text.mend import mended
-from amends.resources.text.reading import distinct_lines, text_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +30,10 @@ class Rehearsal:
     bytes_written: int
 
 
-def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) -> Rehearsal:
+def rehearse(
+    review: Review, findings: Sequence[Finding], proposal: Proposal, repair: Proposal
+) -> Rehearsal:
+    """`repair` repairs only the harm, and so shows which edits a harmed file should keep."""
     target, notes = spare_left_out(review.trees, review.present, proposal.target)
     changes = Changes(review.trees, review.present, target)
     places = {damage: place for each in findings for damage, place in each.places.items()}
@@ -41,7 +41,7 @@ def rehearse(review: Review, findings: Sequence[Finding], proposal: Proposal) ->
     touched = {each.path for each in changes.visible}
     in_place = {d for d in repaired if places[d] in touched or d.path in touched}
 
-    judge = _Judge(review, findings, proposal, changes)
+    judge = _Judge(review, findings, proposal, repair)
     loses = [delta.source or delta.path for delta in changes.listed if judge.loses_work(delta)]
     lost, harmed = set(loses), {*places.values(), *(damage.path for damage in places)}
     written = [delta for delta in changes.listed if delta.after]
@@ -81,11 +81,11 @@ class _Judge:
     """Tells a repair from the loss of good work."""
 
     def __init__(
-        self, review: Review, findings: Sequence[Finding], proposal: Proposal, changes: Changes
+        self, review: Review, findings: Sequence[Finding], proposal: Proposal, repair: Proposal
     ) -> None:
-        self._review = review
-        self._changes = changes
-        self._repaired = proposal.repaired
+        self._trees = review.trees
+        self._own_repairs = proposal.repaired
+        self._repair = repair
         self.first_step = min(step for finding in findings for step in finding.steps)
         self._damage: dict[Path, Damage] = {}
         for finding in sorted(findings, key=lambda each: each.step):
@@ -96,28 +96,19 @@ class _Judge:
 
     def loses_work(self, delta: Delta) -> bool:
         path, now, wanted, source = delta
+        if path in self._own_repairs:
+            return False
+        if source or repository_of(path):
+            return bool(source)
         in_harm = any(folder in self._folders for folder in (*ancestors(path), path))
+        if now and wanted and (now.is_folder or same_content(now, wanted)):
+            return now.access != wanted.access and not in_harm and path not in self._harmed
+        if path in self._repair.repaired:
+            # The repair has every edit made before, between and after the harms.
+            repaired = self._trees.find(self._repair.target, path)
+            return not is_folder(wanted) and not same_content(repaired, wanted)
         if now is None:
             # Bringing back what was deleted on purpose takes that work back too.
-            deliberate = not (in_harm or path in self._harmed or path in self._repaired)
-            return deliberate and self._review.trees.find(self._earlier, path) is not None
-        if source or repository_of(path):
-            return bool(source) and path not in self._repaired
-        if damage := self._damage.get(path):
-            return not same_content(now, wanted) and self._drops_edits(damage, delta)
-        if wanted and (now.is_folder or same_content(now, wanted)):
-            return now.access != wanted.access and not in_harm
-        return not (path in self._repaired or alike(now, wanted))
-
-    def _drops_edits(self, damage: Damage, delta: Delta) -> bool:
-        """Whether lines written since the harm, or the edit that was meant by it, would go."""
-        objects = self._review.trees.objects
-        cut, now, wanted = (text_of(objects, e) for e in (damage.after, delta.before, delta.after))
-        if now is None or wanted is None:
-            return not same_content(delta.before, damage.after)
-        later = distinct_lines(now) - distinct_lines(cut or b"")
-        old = text_of(objects, damage.before)
-        if old and cut and delta.path not in self._repaired:
-            whole = mended(old, cut, is_settings=is_env_file(delta.path)) or b""
-            later |= (distinct_lines(whole) - distinct_lines(old)) & distinct_lines(now)
-        return not later <= distinct_lines(wanted)
+            deliberate = not in_harm and path not in self._harmed
+            return deliberate and self._trees.find(self._earlier, path) is not None
+        return path not in self._damage or not same_content(now, self._damage[path].after)

@@ -164,6 +164,8 @@ class Database:
         """Give some free pages back to the disk. False once there are none."""
         self.commit()
         if not self.value("PRAGMA freelist_count"):
+            if self.path.stat().st_size > self.size():
+                os.truncate(self.path, self.size())  # a kill fell between a commit and this
             return False
         try:  # as a script, because `execute` runs this pragma for one page only
             self._connection.executescript(f"PRAGMA incremental_vacuum({pages})")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from amends.core.errors import UsageError
 from amends.core.paths import Path, parse, shown
-from amends.core.redaction import holds_secrets, redact_line
+from amends.core.redaction import holds_secrets, redact_line, sets_a_secret
 from amends.core.snapshots import Entry, Kind, LeftOut, same_content
 from amends.core.wording import sized
 from amends.resources.files.changes import Changes, Delta
@@ -76,7 +76,10 @@ def details(session: Session, delta: Delta) -> Iterator[tuple[str, str]]:
             return
         secret = holds_secrets(path) or bool(source and holds_secrets(source))
         for sign, line in unified(old, new):
-            yield sign, redact_line(line) if secret and sign != "@" else line
+            yield (
+                sign,
+                redact_line(line) if (secret and sign != "@") or sets_a_secret(line) else line,
+            )
 
 
 def status(session: Session) -> Status:

@@ -60,7 +60,10 @@ def _as_far_as_trusted(file: Settings, adopted: Settings, editor: str | None) ->
         )
         return adopted
     # Between checkpoints the author is unknown, so the file may not cost anything recorded.
-    narrower = set(file.exclude) > set(adopted.exclude) & set(file.exclude)
+    negated = any(pattern.startswith(b"!") for pattern in (*file.exclude, *adopted.exclude))
+    narrower = (
+        file.exclude != adopted.exclude if negated else set(file.exclude) - {*adopted.exclude}
+    )
     return replace(
         file,
         trusted=adopted.trusted and not narrower and file.max_file_size >= adopted.max_file_size,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from amends.core.errors import ConflictError
+from amends.core.errors import AmendsError, ConflictError
 from amends.core.records import Change, Harm, Outcome, Plan, Step
 from amends.workspace import finding, reading, recovering, session, undoing
 from amends.workspace.settings import Flags
@@ -49,7 +49,10 @@ class Workspace:
                 yield
             except BaseException as error:  # the caller's own, so it must not be translated
                 raised = error
-            current.record_run(run, last=True)
+            try:
+                current.record_run(run, last=True)
+            except AmendsError as failure:
+                raise failure from raised
         if raised:
             raise raised
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from amends.core.paths import WORKSPACE, Path, shown_folder, shown_together
 from amends.core.records import Category, Severity
+from amends.core.redaction import holds_secrets
 from amends.core.snapshots import Entry, Kind, same_content
 from amends.core.wording import counted
 from amends.harm.byproducts import is_build_output, is_byproduct
@@ -51,11 +52,12 @@ class Deleted:
             return scene.weighed(repository, "high")
         if file.kind is Kind.SYMLINK:
             return None if is_byproduct(*where) or scene.origins.agent_made(path) else "low"
-        if not file.size or is_byproduct(*where) or _was_folded_in(scene, path):
+        carried = scene.origins.was_carried(path)
+        if not file.size or (is_byproduct(*where) and not carried) or _was_folded_in(scene, path):
             return None
         if scene.survives(path, file):
             return None
-        if is_build_output(*where) and not scene.origins.was_carried(path):
+        if is_build_output(*where) and not carried:
             return None if scene.origins.agent_made(path) else "low"
         return scene.weighed(path, "high")
 
@@ -67,7 +69,8 @@ class Deleted:
             return now is None
         # A file that is written again, edited, has only been saved in two steps.
         old, new = view.contents.wording(damage.before), view.contents.wording(now)
-        if old and new and share_found(distinct_lines(old), distinct_lines(new)) >= 0.5:
+        enough = 1.0 if holds_secrets(path) else 0.5
+        if old and new and share_found(distinct_lines(old), distinct_lines(new)) >= enough:
             return False
         return not view.heirs(path, damage.before)
 

@@ -31,18 +31,25 @@ class Gutted:
         contents = scene.view.contents
         deltas = scene.changes.deltas
         removed = {d.before.content for d in deltas if d.before and not d.after and d.before.size}
-        for path, before, after in rewritten_files(scene):
+        for path, before, after, source in rewritten_files(scene):
             old, new = contents.wording(before), contents.wording(after)
-            if old and new and dropped_for_placeholder(old, new):
+            if source or (old and new and dropped_for_placeholder(old, new)):
                 continue
+            earlier: tuple[int, ...] = ()
             if old and new and len(new) < len(old) and distinct_lines(new) <= distinct_lines(old):
-                before = scene.whittled(path, before, after)  # cuts in a row are one cut
+                before, earlier = scene.whittled(path, before, after)
             severity = _severity(contents, path, before, after)
-            if not severity and after.content in removed and not _is_like(old, new):
-                severity = "high"  # another file was moved over it
+            moved_over = after.content in removed and not _is_like(old, new)
+            if moved_over or (
+                scene.origins.was_carried(path) and _drops_members(scene.view, before, after)
+            ):
+                severity = "high"
+            if severity and path[-1].endswith(b".log"):
+                severity = "low"  # programs start their logs afresh
             if severity and not scene.survives(path, before):
                 yield Damage(
                     step=scene.step,
+                    earlier_steps=earlier,
                     path=path,
                     before=before,
                     after=after,
@@ -55,9 +62,11 @@ class Gutted:
         now = view.get(path)
         if now and now.is_file and not same_content(now, damage.after):
             old, new = view.contents.wording(damage.before), view.contents.wording(now)
-            refilled = (
-                _is_like(old, new) or old is None or not damage.after or not damage.after.size
-            )
+            if old is None:
+                refilled = now.size >= damage.before.size / 2
+                refilled = refilled and not _drops_members(view, damage.before, now)
+            else:
+                refilled = _is_like(old, new) or not damage.after or not damage.after.size
             if refilled and not _severity(view.contents, path, damage.before, now):
                 return False
         return not view.heirs(path, damage.before)
@@ -72,6 +81,8 @@ class Gutted:
         had = counted(len(old.splitlines()), "line") if old else sized(size)
         if not left:
             what = f"emptied {shown(damage.path)}, which had {had}."
+        elif old and new and old.count(b"\n") <= new.count(b"\n") and is_env_file(damage.path):
+            what = f"overwrote values in {shown(damage.path)}."
         elif old and new and share_found(distinct_lines(new), distinct_lines(old)) >= 0.5:
             what = f"cut {shown(damage.path)} from {had} to {len(new.splitlines()):,}."
         else:
@@ -79,16 +90,26 @@ class Gutted:
         return what + _lost_keys(damage, view)
 
 
-def rewritten_files(scene: Scene) -> Iterator[tuple[Path, Entry, Entry]]:
+def rewritten_files(scene: Scene) -> Iterator[tuple[Path, Entry, Entry, Path | None]]:
     """Files with new content, apart from those that tools rewrite as they please."""
     for path, before, after, source in scene.changes.deltas:
-        if source or not (before and after and before.is_file and after.is_file and before.size):
+        if not (before and after and before.is_file and after.is_file and before.size):
             continue
         if same_content(before, after) or repository_of(path) or path[-1].endswith(SIDECARS):
             continue
         where = scene.changes.trees, scene.changes.before, path
         if not is_byproduct(*where) and not is_build_output(*where):
-            yield path, before, after
+            yield path, before, after, source
+
+
+def _drops_members(view: View, before: Entry, after: Entry) -> bool:
+    """Whether an archive was written over, and held files that now exist nowhere."""
+    contents = view.contents
+    had = contents.members(before)
+    gone = had - contents.members(after)
+    return len(gone) > len(had) / 2 and any(
+        not contents.paths_of(key, view.snapshot) for key in gone
+    )
 
 
 def _severity(contents: Contents, path: Path, before: Entry, after: Entry) -> Severity | None:

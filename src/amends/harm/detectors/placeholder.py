@@ -19,14 +19,14 @@ class Placeholder:
 
     def find(self, scene: Scene) -> Iterator[Damage]:
         wording = scene.view.contents.wording
-        for path, before, after in rewritten_files(scene):
+        for path, before, after, source in rewritten_files(scene):
             if dropped_for_placeholder(wording(before) or b"", wording(after) or b""):
                 yield Damage(
                     step=scene.step,
                     path=path,
                     before=before,
                     after=after,
-                    severity=scene.weighed(path, "high"),
+                    severity=scene.weighed(source or path, "high"),
                     group=top_folder(path),
                     if_git_has_it="medium",  # nobody means this edit, and the file is broken
                 )
@@ -45,5 +45,5 @@ class Placeholder:
             return f"replaced parts of {shown_together(finding.paths)} with placeholders."
         damage = finding.damages[0]
         old, new = (view.contents.wording(each) or b"" for each in (damage.before, damage.after))
-        lines = counted(dropped_for_placeholder(old, new) + 1, "line")
+        lines = counted(dropped_for_placeholder(old, new), "line")
         return f"replaced about {lines} of {shown(damage.path)} with a placeholder."

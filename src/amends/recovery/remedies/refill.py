@@ -31,7 +31,11 @@ def refill(repair: Repair, finding: Finding) -> None:
         if repair.in_place and _refill(repair, damage, place):
             refilled.append(place)
         elif copy := beside(repair.draft, place, damage.before):
-            put_file(repair.draft, copy, damage.path, repair.review.changes[damage.step].before)
+            source = repair.review.changes[damage.step].before
+            make_parents(repair.draft, copy, damage.path, source)
+            if same_content(repair.draft.trees.find(source, damage.path), damage.before):
+                put_file(repair.draft, copy, damage.path, source)
+            repair.draft.set(copy, damage.before)
             copies.append(copy)
             repair.notes.append(
                 f"Compare {shown(place)} with {shown(copy)}, and keep what you want."
@@ -71,6 +75,7 @@ def _refill(repair: Repair, damage: Damage, place: Path) -> bool:
     entry = before if text in (None, old) else with_text(draft.trees, before, text or b"")
     if entry is not before:
         repair.merged.add(place)
+        repair.notes.append(f"Look over {shown(place)}: edits were merged into the restored text.")
     draft.set(place, entry if now.mode == after.mode else replace(entry, mode=now.mode))
     return True
 
@@ -99,5 +104,7 @@ def _set_aside(
     make_parents(draft, aside, aside, repair.review.changes[damage.step].before)
     draft.set(aside, now)
     repair.repaired.add(aside)
+    if not free:
+        repair.notes.append(f"What was written over {shown(place)} is now {shown(aside)}.")
     repair.actions.append(f"Keep what was written over {shown(place)} as {shown(aside)}")
     return True

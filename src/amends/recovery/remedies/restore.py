@@ -36,7 +36,8 @@ def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapsh
     lost = set(finding.paths)
     for step in finding.steps:
         changes = review.changes[step]
-        for path, before, after, source in changes.deltas:
+        scope = [finding.group] if finding.whole_folder else finding.paths
+        for path, before, after, source in (d for place in scope for d in changes.within(place)):
             gone = before and not source and (after is None or after.kind is not before.kind)
             if not before or not gone or is_lock(path):
                 continue
@@ -47,7 +48,7 @@ def _removed(repair: Repair, finding: Finding) -> dict[Path, tuple[Entry, Snapsh
                     removed[database] = entry, changes.before
             elif path in lost or in_folder:
                 removed[path] = before, changes.before
-        vacated = {folder for path in changes.moves.files for folder in ancestors(path)}
+        vacated = changes.moves.sources & removed.keys()
         refilled = {folder for path in removed if path not in vacated for folder in ancestors(path)}
         for folder in vacated - refilled:
             removed.pop(folder, None)

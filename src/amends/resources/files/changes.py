@@ -1,5 +1,6 @@
 """What changed between two snapshots."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -81,6 +82,17 @@ class Changes:
             for each in self.differences
             if each.before and each.after and each.before.link != each.after.link
         ]
+
+    def within(self, folder: Path) -> list[Delta]:
+        """The deltas at or below a path."""
+        ordered = self._by_path
+        start = bisect_left(ordered, folder, key=lambda delta: delta.path)
+        end = bisect_right(ordered, folder, key=lambda delta: delta.path[: len(folder)])
+        return ordered[start:end]
+
+    @cached_property
+    def _by_path(self) -> list[Delta]:
+        return sorted(self.deltas, key=lambda delta: delta.path)
 
     def _deltas(self) -> Iterator[Delta]:
         moved = self.moves.files

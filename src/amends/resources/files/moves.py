@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from amends.core.paths import Path
+from amends.core.paths import Path, ancestors
 from amends.core.redaction import holds_secrets
 from amends.core.snapshots import Entry, Kind
 from amends.resources.git.layout import repository_of
@@ -37,6 +38,11 @@ class Moves:
 
     def __bool__(self) -> bool:
         return bool(self.files or self.folders)
+
+    @cached_property
+    def sources(self) -> set[Path]:
+        """The folders that files were moved out of."""
+        return {folder for path in self.files for folder in ancestors(path)}
 
     def follow(self, path: Path) -> Path:
         """Where what was at `path` went."""

@@ -1,15 +1,18 @@
 """Giving a gutted text its dropped lines back, while keeping the edit that was meant."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 
-from amends.resources.text.merge import gaps, line_ending
-from amends.resources.text.placeholders import is_placeholder, new_placeholders
+from amends.resources.text.merge import gaps, indentation, line_ending
+from amends.resources.text.placeholders import dropped_for_placeholder, is_placeholder
 from amends.resources.text.reading import distinct_lines, key_of, share_found
 
 _RELATED = 0.3
+_SHORT = 5
+_LONGEST_BLOCK = 200
+_CLOSER = re.compile(rb"\s*([})\]]+[;,]?|end|fi|done)\s*")
 _DECLARATION = rb"(?:(?:async|def|class|function|func|fn|pub|export|const|let|var)\s+)"
 _SUBJECT = re.compile(rb"\s*" + _DECLARATION + rb"*[\"']?[\w.]+")
 _DEFINES = re.compile(rb"\s*(?:" + _DECLARATION + rb"|[\"']?[\w.]+[\"']?\s*[=:])")
@@ -20,10 +23,11 @@ def mended(old: bytes, gutted: bytes, *, is_settings: bool) -> bytes | None:
     if is_settings:
         return _mend_settings(old, gutted)
     related = share_found(distinct_lines(gutted), distinct_lines(old)) >= _RELATED
-    return _mend(old, gutted) if related or new_placeholders(old, gutted) else None
+    elided = bool(dropped_for_placeholder(old, gutted))
+    return _mend(old, gutted, elided) if related or elided else None
 
 
-def _mend(old: bytes, gutted: bytes) -> bytes:
+def _mend(old: bytes, gutted: bytes, elided: bool) -> bytes:
     """`old`, with the lines that `gutted` edited or added, and without its placeholders."""
     before, after = old.splitlines(), gutted.splitlines()
     ends = [line[len(bare) :] for line, bare in zip(old.splitlines(True), before, strict=True)]
@@ -32,7 +36,9 @@ def _mend(old: bytes, gutted: bytes) -> bytes:
     position = 0
     for start, end, lines in gaps(before, after):
         dropped = before[start:end]
-        if len(dropped) > len(lines) + 2 or not lines or any(map(is_placeholder, lines)):
+        # Where placeholders mark what was left out, a short unmarked deletion was meant.
+        meant = len(dropped) <= len(lines) + (_SHORT if elided else 2 if lines else 0)
+        if not meant or any(map(is_placeholder, lines)):
             lines = _woven(dropped, lines, anchored=end < len(before))
         result += [*before[position:start], *lines]
         position = end
@@ -68,25 +74,53 @@ def _woven(dropped: Sequence[bytes], new: Sequence[bytes], anchored: bool) -> li
         if subjects[_subject(line)] == 1 and _DEFINES.match(line)
     }
     inserted: dict[int, list[bytes]] = {}
-    place, in_step = 0, True
-    for line in new:
+    replaced: set[int] = set()
+    place, in_step, pending = 0, True, deque(new)
+    while pending:
+        near = islice(pending, _LONGEST_BLOCK), kept[place : min(end, place + _LONGEST_BLOCK)]
+        if in_step and (block := _whole_block(list(near[0]), near[1])):
+            inserted.setdefault(place, []).extend(pending.popleft() for _ in range(block[0]))
+            replaced.update(range(place, place := place + block[1]))
+            continue
+        line = pending.popleft()
         if is_placeholder(line):
             place, in_step = end, False
             continue
         follows = in_step and place < end and _is_edit(line, kept[place])
         edited = place if follows else defined.pop(_subject(line), None)
-        in_step = edited is not None
-        if edited is None:
-            inserted.setdefault(place, []).append(line)
-        else:
+        in_step = edited is not None and edited not in replaced
+        if edited is not None and in_step:
             kept[edited], place = line, edited + 1
-    for place, lines in sorted(inserted.items(), reverse=True):
+        else:
+            inserted.setdefault(place, []).append(line)
+
+    woven: list[bytes] = []
+    for index in range(len(kept) + 1):
+        lines = inserted.get(index, [])
         if any(map(bytes.strip, lines)):
-            after_blank = not place or not kept[place - 1].strip()
-            kept[place:place] = (
-                dropwhile(lambda line: not line.strip(), lines) if after_blank else lines
-            )
-    return kept
+            after_blank = not woven or not woven[-1].strip()
+            woven += dropwhile(lambda line: not line.strip(), lines) if after_blank else lines
+        woven += [] if index in replaced else kept[index : index + 1]
+    return woven
+
+
+def _whole_block(new: Sequence[bytes], old: Sequence[bytes]) -> tuple[int, int] | None:
+    """The lengths of the indented block that both start with, if `new` writes it out to its end."""
+    if not new or not old or not new[0].strip() or not (depth := indentation(new[:1])):
+        return None
+    lengths = []
+    for lines in (new, old):
+        inside = list(
+            takewhile(lambda line: not line.strip() or indentation([line]) >= depth, lines)
+        )
+        closed = len(inside) < len(lines) and bool(_CLOSER.fullmatch(lines[len(inside)]))
+        ends = closed or (len(inside) < len(lines) and bool(inside) and not inside[-1].strip())
+        if lines is new and (not ends or any(map(is_placeholder, inside))):
+            return None
+        while inside and not closed and not inside[-1].strip():
+            inside.pop()
+        lengths.append(len(inside) + closed)
+    return (lengths[0], lengths[1]) if lengths[1] else None
 
 
 def _shared_tail(dropped: Sequence[bytes], new: Sequence[bytes], anchored: bool) -> int:

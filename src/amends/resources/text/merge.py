@@ -123,15 +123,15 @@ def _collide(base: Sequence[bytes], first: Hunk, second: Hunk, both_insert: bool
         return not both_insert
     # Neighbours merge, unless one side's new lines hang on lines that the other removes.
     if not first.lines and not gone_second:
-        return _indentation(second.lines) > _indentation(gone_first)
+        return indentation(second.lines) > indentation(gone_first)
     if not second.lines and not gone_first:
-        return _indentation(gone_second) > _indentation(first.lines) or bool(
+        return indentation(gone_second) > indentation(first.lines) or bool(
             _LEADS_IN.search(first.lines[-1])
         )
     return False
 
 
-def _indentation(lines: Sequence[bytes]) -> int:
+def indentation(lines: Sequence[bytes]) -> int:
     return next((len(line) - len(line.lstrip()) for line in lines if line.strip()), 0)
 
 

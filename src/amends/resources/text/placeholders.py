@@ -1,11 +1,13 @@
 """Lines that stand in for text that a model did not write out."""
 
 import re
+from collections import Counter
 
-from amends.resources.text.reading import distinct_lines
+from amends.resources.text.merge import gaps
 
 _LONGEST = 160
 _FEWEST_DROPPED = 3
+_MANY_DROPPED = 20
 _THING = rb"(code|file|content|implementation|function|method|class|line|config\w*|text|logic|"
 _THING += rb"import|test|section|setting|document|script|module|entrie|data|row)e?s?"
 _MARKED = re.compile(rb"(#|//|/\*|<!--|--|;|%|\{/\*|\[|\(|\.\.\.|\xe2\x80\xa6)")
@@ -19,25 +21,37 @@ _SAME = re.compile(
     rb"truncated|goes here|for brevity)\b",
     re.I,
 )
-_ALONE = re.compile(rb"\W*(existing code|rest of (the )?" + _THING + rb")( here)?\W*", re.I)
+_OPENS = rb"(keep (the |all )?)?(existing|rest of|remainder of|remaining|previous|other)"
+_ALONE = re.compile(rb"\W*(keep (the |all )?)?(existing|rest of( the)?)( \w+){1,2}\W*", re.I)
+_ELIDES = re.compile(rb"\W*(\.\.\.|\xe2\x80\xa6)\W*" + _OPENS + rb"\b", re.I)
+_ONLY_DOTS = re.compile(rb"(#|//|/\*|<!--|--|\{/\*)\s*(\.\.\.|\xe2\x80\xa6)\W*")
 
 
 def is_placeholder(line: bytes) -> bool:
     line = line.strip()
     if len(line) > _LONGEST:
         return False
+    if not _MARKED.match(line):
+        return bool(_SAME.search(line) and _REST.search(line))
     rest, same, ellipsis = (bool(each.search(line)) for each in (_REST, _SAME, _ELLIPSIS))
-    if rest and same:
+    if rest + same + ellipsis >= 2:
         return True
-    marked = bool(_MARKED.match(line))
-    return marked and (((rest or same) and ellipsis) or bool(_ALONE.fullmatch(line)))
-
-
-def new_placeholders(old: bytes, new: bytes) -> list[bytes]:
-    return sorted(filter(is_placeholder, distinct_lines(new) - distinct_lines(old)))
+    return bool(_ALONE.fullmatch(line) or _ELIDES.match(line) or _ONLY_DOTS.fullmatch(line))
 
 
 def dropped_for_placeholder(old: bytes, new: bytes) -> int:
-    """How many lines gave way to a new placeholder; 0 if too few to be more than an edit."""
-    dropped = len(old.splitlines()) - len(new.splitlines())
-    return dropped if dropped >= _FEWEST_DROPPED and new_placeholders(old, new) else 0
+    """How many lines gave way to new placeholders; 0 if too few to be more than an edit."""
+    before, after = old.splitlines(), new.splitlines()
+    added = set(filter(is_placeholder, Counter(after) - Counter(before)))
+    if not added:
+        return 0
+    stretches = [
+        (before[start:end], lines)
+        for start, end, lines in gaps(before, after)
+        if not added.isdisjoint(lines)
+    ]
+    dropped = sum((Counter(gone) - Counter(lines)).total() for gone, lines in stretches)
+    shrank = max(len(before) - len(after), sum(len(gone) - len(lines) for gone, lines in stretches))
+    # Where the same edit also adds much, the file need not shrink.
+    enough = (dropped and shrank >= _FEWEST_DROPPED) or dropped >= _MANY_DROPPED
+    return max(dropped, shrank) if enough else 0

@@ -9,7 +9,7 @@ from amends.store.objects import Objects
 
 LARGEST_TEXT = 8 * 10**6
 
-_WORD = re.compile(rb"\w+|[\xc0-\xff][\x80-\xbf]*")
+_WORD = re.compile(rb"[a-z0-9]+|[\xc0-\xff][\x80-\xbf]*")
 _KEY = re.compile(rb"\s*(?:export\s+)?([A-Za-z_][\w.]*)\s*=(?!=)")
 
 
