@@ -77,6 +77,14 @@ def fill(workspace: Path, sources: list[Path], wanted: int) -> int:
     sys.exit(f"The sources hold only {count:,} files. Add a --source, or lower --files.")
 
 
+def warm(workspace: Path) -> None:
+    """Give each tool the same start: nothing waiting to be written, and every file cached."""
+    os.sync()
+    for folder, _, names in os.walk(workspace):
+        for name in names:
+            Path(folder, name).read_bytes()
+
+
 def size_of(folder: Path) -> float:
     return sum(path.stat().st_blocks * 512 for path in folder.rglob("*")) / 1e6
 
@@ -90,7 +98,7 @@ def many_files(scratch: Path, args: argparse.Namespace) -> None:
     # Stores stay until the end: a file system that has just freed 100,000 inodes is slower.
     for number in range(args.rounds):
         for name, tool in tools.items():
-            os.sync()
+            warm(workspace)
             costs[name].append(tool(workspace, scratch / f"{name}-{number}"))
     medians = {}
     for name, rounds in costs.items():
@@ -102,6 +110,7 @@ def many_files(scratch: Path, args: argparse.Namespace) -> None:
             f"{size_of(scratch / f'{name}-0'):6.0f} MB on disk"
         )
     print(f"  amends is {medians['shadow git'] / medians['amends']:.1f} times as fast")
+    warm(workspace)
     later = amends(workspace, scratch / "amends-0", "checkpoint")
     print(f"  a later snapshot, with nothing changed: {later.seconds:.1f} s")
 

@@ -1,6 +1,7 @@
 """The entry point: find the command, run it, and turn errors into messages and exit codes."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -39,6 +40,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     terminal.prepare()
+    gc.set_threshold(100_000)  # a scan makes millions of small objects, and no cycles
     args = argparse.Namespace(json=False, directory=None)
     try:
         code = _dispatch(arguments, args)

@@ -1,6 +1,6 @@
 """Reading and compressing a first snapshot's small files on the other cores.
 
-It only accelerates: the scan that follows uses a result if the file's stamp is still the one
+It only accelerates: the scan uses a result if the file's stamp is still the one
 that was read, and reads everything else itself.
 """
 
@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 import msgspec
@@ -24,13 +24,13 @@ _SLICE = 128
 _PIPE = 1024 * 1024
 
 Wanted = tuple[bytes, int]  # an absolute path, and the stamp that its file should have
-Known = dict[tuple[int, int], tuple[bytes, xattrs.Attributes]]  # by inode and stamp
+# From a file's inode and stamp to its content's id and its attributes, if it has been read.
+Ahead = Callable[[int, int], tuple[bytes, xattrs.Attributes] | None]
 
 
 class _Read(msgspec.Struct, array_like=True, gc=False):
     inode: int
     stamp: int
-    size: int
     attributes: xattrs.Attributes
     packed: Packed
 
@@ -41,23 +41,43 @@ def is_plain(status: os.stat_result) -> bool:
     return small and not could_be_database(status)
 
 
-def read_ahead(objects: Objects, files: Sequence[Wanted], on_read: Callable[[int], None]) -> Known:
-    known: Known = {}
+@contextmanager
+def read_ahead(objects: Objects, files: Sequence[Wanted]) -> Iterator[Ahead]:
+    """Start reading `files`, which are in about the order that the scan will ask for them."""
     count = min(_MOST_HELPERS, os.cpu_count() or 1)
-    if len(files) < _FEWEST_FILES or count < 2:
-        return known
     slices = [files[start : start + _SLICE] for start in range(0, len(files), _SLICE)]
     with ExitStack() as stack:
-        try:
-            answers = [_start(stack, slices[number::count]) for number in range(count)]
-        except OSError:
-            return known
-        for number in range(len(slices)):
-            batch = next(answers[number % count], [])
-            objects.put_packed([each.packed for each in batch])
-            known |= {(r.inode, r.stamp): (r.packed[0], r.attributes) for r in batch}
-            on_read(sum(each.size for each in batch))
-    return known
+        answers = []
+        if len(files) >= _FEWEST_FILES and count > 1:
+            with suppress(OSError):
+                answers = [_start(stack, slices[number::count]) for number in range(count)]
+        yield _Collector(objects, slices, answers).get if answers else nothing_ahead
+
+
+def nothing_ahead(_inode: int, _stamp: int) -> None:
+    return None
+
+
+class _Collector:
+    def __init__(
+        self,
+        objects: Objects,
+        slices: Sequence[Sequence[Wanted]],
+        answers: Sequence[Iterator[list[_Read]]],
+    ) -> None:
+        self._objects = objects
+        self._answers = answers
+        self._slice_of = {mark: n for n, files in enumerate(slices) for _, mark in files}
+        self._collected = 0
+        self._known: dict[tuple[int, int], tuple[bytes, xattrs.Attributes]] = {}
+
+    def get(self, inode: int, mark: int) -> tuple[bytes, xattrs.Attributes] | None:
+        while self._collected <= self._slice_of.get(mark, -1):
+            batch = next(self._answers[self._collected % len(self._answers)], [])
+            self._collected += 1
+            self._objects.put_packed([each.packed for each in batch])
+            self._known |= {(r.inode, r.stamp): (r.packed[0], r.attributes) for r in batch}
+        return self._known.pop((inode, mark), None)
 
 
 def _start(stack: ExitStack, slices: Sequence[Sequence[Wanted]]) -> Iterator[list[_Read]]:
@@ -98,9 +118,7 @@ def _read(packer: Packer, path: bytes, expected: int, started: int) -> _Read | N
         return None
     # A write during the read changes the stamp, so the scan will not use this.
     whole = len(data) == status.st_size
-    return (
-        _Read(status.st_ino, expected, len(data), attributes, packer.pack(data)) if whole else None
-    )
+    return _Read(status.st_ino, expected, attributes, packer.pack(data)) if whole else None
 
 
 def _serve() -> None:

@@ -12,7 +12,7 @@ from amends.core.paths import Path
 from amends.core.snapshots import Entry, LeftOut, Snapshot
 from amends.folder import xattrs
 from amends.folder.places import GONE, listing, opened_folder
-from amends.folder.read_ahead import Known
+from amends.folder.read_ahead import Ahead, nothing_ahead
 from amends.folder.reader import Reader, could_be_database, described, has_settled, left_out, stamp
 from amends.folder.rules import Listing, Rules
 from amends.resources.sqlite.layout import SIDECARS, database_of, sidecars_of
@@ -29,13 +29,13 @@ class Scan:
         rules: Rules,
         on_read: Callable[[int], None] = lambda _: None,
         has_room: Callable[[Path, os.stat_result], bool] = lambda *_: True,
-        read_ahead: Known | None = None,
+        read_ahead: Ahead = nothing_ahead,
     ) -> None:
         self._store = store
         self._rules = rules
         self._on_read = on_read
         self._has_room = has_room
-        self._read_ahead = read_ahead or {}
+        self._read_ahead = read_ahead
         self._reader = Reader(store, rules.places)
         self._started = time.time_ns()
         self._copied: set[Path] = set()
@@ -92,10 +92,9 @@ class Scan:
                 entry = self._entry((*path, name), folder, child, reason)
             elif known_stamps.get(name) == (now := stamp(child)) and name in known:
                 entry, stamps[name] = known[name], now
-            elif (
-                ahead := self._read_ahead.get((child.st_ino, now))
-            ) and not self._reader.may_be_mapped(child):
+            elif (ahead := self._read_ahead(child.st_ino, now)) and self._can_trust_stamp(child):
                 entry, stamps[name] = described(child, *ahead), now
+                self._on_read(child.st_size)
             else:
                 entry = self._entry((*path, name), folder, child, None)
                 if entry and not entry.left_out and self._can_trust_stamp(child):

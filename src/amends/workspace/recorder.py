@@ -4,8 +4,8 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path as FilePath
 from typing import NamedTuple
@@ -221,16 +221,13 @@ class Recorder:
         estimate = survey.estimate(rules, new_roots)
         room.require_fit(self.store, settings, estimate)
         log.info("First snapshot: %s, %s.", counted(estimate.files, "file"), sized(estimate.size))
-        with self._progress(estimate.size) as advance, self._within(*limits):
-            known = read_ahead(self.store.objects, estimate.plain_files, advance)
-            return Scan(self.store, rules, advance, read_ahead=known).snapshot()
+        with (
+            self._progress(estimate.size) as advance,
+            read_ahead(self.store.objects, estimate.plain_files) as ahead,
+        ):
+            return self._scan(Scan(self.store, rules, advance, read_ahead=ahead), *limits)
 
     def _scan(self, scan: Scan, floor: int, cap: float) -> Snapshot:
-        with self._within(floor, cap):
-            return scan.snapshot()
-
-    @contextmanager
-    def _within(self, floor: int, cap: float) -> Iterator[None]:
         """Stop storing objects once the disk is at its floor, or `cap` bytes have been added."""
         objects, start = self.store.objects, self.store.objects.added
 
@@ -243,11 +240,12 @@ class Recorder:
 
         objects.after_batch = after_batch
         try:
-            yield
+            snapshot = scan.snapshot()
         finally:
             objects.after_batch = self.store.database.commit
         if objects.added > start:
             room.require_floor(self.store, floor + self.store.database.unwritten())
+        return snapshot
 
     def _fit_cap(self, step: int) -> None:
         settings = self.settings
