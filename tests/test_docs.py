@@ -22,7 +22,8 @@ def block(page, language):
 
 def test_the_readmes_output_is_the_demos():
     def unnumbered(text):  # where steps fall depends on the machine's load
-        return re.sub(r"([Ss]teps?) \d+( (to|and) \d+)?", "step", text).splitlines()
+        varies = r"[Ss]teps? \d+( (to|and) \d+)?|^\d\. |(?<=Loses the work on ).*"
+        return re.sub(varies, "", text, flags=re.M).splitlines()
 
     printed = unnumbered(subprocess.check_output([*AMENDS, "demo"], text=True))
     shown = [line for line in unnumbered(block("README.md", "console")) if line != "..."]

@@ -134,3 +134,11 @@ def test_a_file_started_afresh_after_the_harm_is_not_spliced(project, gutted):
         "a fresh start\n",
         lines(100),
     )
+
+
+def test_a_plan_that_removes_a_newer_repository_says_that_it_loses_it(project, git):
+    project.write({"a": "only copy", "b": "b"})
+    project.agent("rm a")
+    project.commit()
+    (rewind,) = [plan for plan in project.library.plans() if plan.title.startswith("Rewind")]
+    assert ".git/HEAD" in rewind.loses

@@ -94,3 +94,15 @@ def test_a_rewind_restores_a_repository_but_never_a_lock_file(project, git):
     project.library.rewind(0)
     assert not (project / ".git/index.lock").exists()
     assert project.sh("git log --format=%s; git status --short") == b"work\n"
+
+
+def test_undoing_a_rewind_brings_back_the_commits_that_it_took_away(project, git):
+    project.write({"a": "one\n"})
+    project.commit()
+    project.agent("echo two >> a; git commit -qam two")
+    step = project.library.rewind(0)
+    project.sh("git status")
+    project.library.undo(step)
+    assert (
+        project.sh("git fsck --strict; git log --format=%s; git status --short") == b"two\nwork\n"
+    )

@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -96,8 +97,16 @@ def test_the_cap_prunes_the_oldest_steps_but_not_a_standing_harm(project):
 
 def test_recording_stops_loudly_when_what_must_be_kept_leaves_no_room(project):
     project.write({"only/copy": noise(0)})
-    script = "rm -r only; sleep 1; head -c 1500000 /dev/urandom > big; sleep 2; touch end"
-    said = project.run(script, "--max-size", "2MB", code=4).stderr
+    log = project.path.parent / "stderr"
+    script = (
+        "await() { for _ in $(seq 600); do eval $1 && break; sleep 0.1; done; }; rm -r only;"
+        f"await '{' '.join(project.command('log'))} | grep -q agent';"
+        f"head -c 1500000 /dev/urandom > big; await 'grep -q STOPPED {log}'; touch end"
+    )
+    with log.open("w") as stderr:
+        command = project.command("run", "--max-size", "2MB", "--", "sh", "-c", script)
+        assert subprocess.run(command, stderr=stderr).returncode == 4
+    said = log.read_text()
     assert "STOPPED" in said
     assert "NOT recorded" in said
     assert "end" in project.names()

@@ -99,7 +99,7 @@ class _Judge:
         if path in self._own_repairs:
             return False
         if source or repository_of(path):
-            return bool(source)
+            return bool(source or (now and not now.is_folder and not same_content(now, wanted)))
         in_harm = any(folder in self._folders for folder in (*ancestors(path), path))
         if now and wanted and (now.is_folder or same_content(now, wanted)):
             return now.access != wanted.access and not in_harm and path not in self._harmed

@@ -47,7 +47,7 @@ def undo(
 ) -> Undone:
     present = history[-1].changes.after
     result = Undone(present)
-    by_step = {each.step.id: each.changes for each in history if each.step}
+    by_step = {each.step.id: each for each in history if each.step}
     for step in sorted(set(steps), reverse=True):
         trail = trail_after(history, step, Changes(trees, present, result.target))
         draft = Draft(trees, result.target)
@@ -58,10 +58,12 @@ def undo(
 
 
 class _Undo:
-    def __init__(self, draft: Draft, step: Changes, trail: Trail, result: Undone) -> None:
+    def __init__(self, draft: Draft, step: Passage, trail: Trail, result: Undone) -> None:
         self._draft = draft
         self._trees = draft.trees
-        self._step = step
+        self._step = step.changes
+        self._by_amends = step.by == "amends"
+        self._untouched: dict[Path, bool] = {}
         self._trail = trail
         self._result = result
         self._start = result.target
@@ -127,13 +129,25 @@ class _Undo:
             return True
         if same_content(delta.before, delta.after) and not delta.source:
             return True
-        if not is_live(self._trees, self._step.before, repository):
-            then, now = self._step.after, self._start
-            if same_content(self._trees.find(then, repository), self._trees.find(now, place)):
-                return True
+        # Undoing a rewind must bring back the commits that it took away.
+        whole = self._by_amends or not is_live(self._trees, self._step.before, repository)
+        if whole and self._is_untouched(repository, place):
+            return True
         if delta.path[-1] != b"index":
             self._result.notes.append(left_alone_note(place))
         return False
+
+    def _is_untouched(self, repository: Path, place: Path) -> bool:
+        """Whether a repository is as the step left it. Even `git status` rewrites the index."""
+        if repository not in self._untouched:
+            then = self._trees.children(self._trees.find(self._step.after, repository))
+            now = self._trees.children(self._trees.find(self._start, place))
+            names = (then.keys() | now.keys()) - {b"index"}
+            untouched = all(same_content(then.get(name), now.get(name)) for name in names)
+            if untouched and b"index" in then:
+                self._draft.set((*place, b"index"), then[b"index"])
+            self._untouched[repository] = untouched
+        return self._untouched[repository]
 
     def _take_away(self, path: Path, added: Entry, displaced: Entry | None) -> None:
         place = self._trail.follow(path)
