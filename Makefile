@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-# The full-disk tests mount a small tmpfs. An ordinary user may do that in a namespace.
-MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo unshare -rm)
+# The full-disk tests mount a small tmpfs. An ordinary user may do that in a namespace;
+# LOGNAME keeps pytest out of the real root's temporary folder.
+MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
 .PHONY: demo test lint format benchmark constraints
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,10 @@ def test_a_deleted_home_comes_back_and_the_history_survives(ordinary, monkeypatc
             after = {path: after[path] for path in before} | {b".": before[b"."]}
         assert after == before
     finally:
-        shutil.rmtree(store)
+        shutil.rmtree(store)  # the spare place for history is outside the temporary folder
+        with suppress(OSError):
+            store.parent.rmdir()
+            store.parents[1].rmdir()
 
 
 def test_moves_are_no_harm_but_removing_where_they_went_is(project):
