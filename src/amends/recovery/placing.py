@@ -35,10 +35,18 @@ def make_parents(draft: Draft, path: Path, original: Path, source: Snapshot) -> 
             draft.make_folder(folder, like if like and like.is_folder else _any_folder(draft))
 
 
-def put_file(draft: Draft, place: Path, original: Path, source: Snapshot) -> None:
-    """Put back what `source` has at `original`. A database brings its sidecars with it."""
+def put_back(draft: Draft, place: Path, entry: Entry, original: Path, source: Snapshot) -> None:
+    """Put an entry that was at `original` in `source`, and the folders above it, at `place`.
+
+    A folder comes back empty. A database brings its sidecars, if it is the version they go with.
+    """
     make_parents(draft, place, original, source)
-    draft.set(place, draft.trees.find(source, original))
+    if entry.is_folder:
+        draft.make_folder(place, entry)
+        return
+    draft.set(place, entry)
+    if not same_content(entry, draft.trees.find(source, original)):
+        return
     for name, sidecar in _sidecars(draft, place, original, source):
         if sidecar and sidecar.is_file:
             draft.set(name, sidecar)

@@ -6,17 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from amends.core.paths import Path, as_text, shown
+from amends.core.paths import Path, ancestors, as_text, shown
 from amends.core.records import Conflict
 from amends.core.snapshots import Entry, Snapshot, is_folder, same_content
-from amends.recovery.placing import (
-    beside,
-    blocker,
-    has_other_log,
-    make_parents,
-    put_file,
-    with_text,
-)
+from amends.recovery.placing import beside, blocker, has_other_log, put_back, with_text
 from amends.recovery.repositories import is_live, left_alone_note
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.files.history import Passage, Trail, trail_after
@@ -176,11 +169,11 @@ class _Undo:
             return []
         home = self._trail.follow_place(source)
         refilled = self._trees.find(self._step.after, source) is not None
-        if now.left_out or (not refilled and (self._draft.get(home) or self._is_blocked(source))):
-            if now.left_out:
-                self._result.notes.append(f"{shown(place)} is not recorded; move it back yourself.")
-            else:
-                self._conflict(home, f"it is in use again, so {shown(place)} cannot move back")
+        if now.left_out:
+            self._result.notes.append(f"{shown(place)} is not recorded; move it back yourself.")
+            return []
+        if not refilled and (self._draft.get(home) or self._is_blocked(source)):
+            self._conflict(home, f"it is in use again, so {shown(place)} cannot move back")
             return []
         self._revert(path, before, after)
         entry = self._draft.get(place) or now
@@ -194,7 +187,7 @@ class _Undo:
             same_content(
                 self._draft.get(obstacle or ()), self._trees.find(self._step.after, folder)
             )
-            for folder in (path[:length] for length in range(1, len(path)))
+            for folder in ancestors(path)
         )
 
     def _put_back(self, path: Path, entry: Entry) -> None:
@@ -213,13 +206,8 @@ class _Undo:
             self._set(place, path, entry)
 
     def _set(self, place: Path, original: Path, entry: Entry) -> None:
-        make_parents(self._draft, place, original, self._step.before)
-        if not entry.is_folder:
-            if same_content(entry, self._trees.find(self._step.before, original)):
-                put_file(self._draft, place, original, self._step.before)
-            self._draft.set(place, entry)
-        elif self._draft.get(place) is None:
-            self._draft.make_folder(place, entry)
+        if not entry.is_folder or self._draft.get(place) is None:
+            put_back(self._draft, place, entry, original, self._step.before)
 
     def _keep_both(self, obstacle: Path, place: Path, original: Path, entry: Entry) -> None:
         """Put an entry beside what has taken its place, or a place above it."""

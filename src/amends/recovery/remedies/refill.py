@@ -11,7 +11,7 @@ from amends.recovery.placing import (
     blocker,
     has_other_log,
     make_parents,
-    put_file,
+    put_back,
     with_text,
 )
 from amends.recovery.repair import Repair
@@ -32,10 +32,7 @@ def refill(repair: Repair, finding: Finding) -> None:
             refilled.append(place)
         elif copy := beside(repair.draft, place, damage.before):
             source = repair.review.changes[damage.step].before
-            make_parents(repair.draft, copy, damage.path, source)
-            if same_content(repair.draft.trees.find(source, damage.path), damage.before):
-                put_file(repair.draft, copy, damage.path, source)
-            repair.draft.set(copy, damage.before)
+            put_back(repair.draft, copy, damage.before, damage.path, source)
             copies.append(copy)
             repair.notes.append(
                 f"Compare {shown(place)} with {shown(copy)}, and keep what you want."

@@ -4,7 +4,7 @@ from amends.core.paths import Path, ancestors, is_within, shown, shown_folder, s
 from amends.core.snapshots import Entry, Kind, Snapshot, is_folder, same_content
 from amends.core.wording import counted
 from amends.harm.findings import Finding
-from amends.recovery.placing import beside, blocker, has_other_log, make_parents, put_file
+from amends.recovery.placing import beside, blocker, has_other_log, put_back
 from amends.recovery.repair import Repair
 from amends.recovery.repositories import is_live
 from amends.resources.files.history import trail_after
@@ -83,12 +83,9 @@ class _Restoration:
         place = self._free_place(path, self.redirected(home), entry, source)
         if place is None:
             return
-        if entry.is_folder:
-            make_parents(self._draft, place, path, source)
-            self._draft.make_folder(place, entry)
-        else:
-            put_file(self._draft, place, path, source)
-            self.files += [] if entry.left_out else [place]
+        put_back(self._draft, place, entry, path, source)
+        if not entry.is_folder and not entry.left_out:
+            self.files.append(place)
         if place == home:
             self._repair.repaired.add(place)
 
