@@ -1,0 +1,1 @@
+"""What a command line says that it does beyond the recorded files. Nothing here runs anything."""
