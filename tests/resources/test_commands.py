@@ -103,6 +103,7 @@ def test_visible_input_goes_with_its_command(line, text, files):
     [
         *["", "tidy the reports", "mail the summary to the team", "kill the flaky test"],
         *["mail the summary to ann@example.com", "mail Ann at ann@example.com", "kill 3 tests"],
+        *["docker push failed, look", "git push changes later"],
         *["git push the fix", "npm publish failed", "git push isn't working", "git push (later)"],
         *[
             "mysql upgrade",
@@ -176,6 +177,7 @@ psql -c 'alter table a drop b' ~ database integrity high ~ a DROP COLUMN ~ backu
 psql -c 'alter table a alter b drop not null' ~ database integrity low ~ ALTER TABLE a ~ backup
 ssh box "mysql -e 'insert into a values (1)'" ~ database integrity low ~ INTO a to box ~ box
 make sql | psql app ~ database integrity low ~ could not read ~ backup
+psql "$DB_URL" -c 'truncate a' ~ database integrity high ~ the server in $DB_URL ~ backup
 psql -f gone.sql ~ database integrity low ~ beyond the recording ~ backup
 docker exec pg dropdb app ~ database integrity high ~ DROP DATABASE app to container pg ~ backup
 mysqladmin -p drop app ~ database integrity high ~ DROP DATABASE app ~ backup
@@ -186,6 +188,7 @@ mongo --eval 'db.dropDatabase()' ~ database integrity high ~ dropDatabase() ~ ba
 redis-cli -h cache flushall ~ database integrity high ~ FLUSHALL to cache ~ backup
 echo the end | mail -r me@x.example a@x.example ~ mail misuse medium ~ to a@x.example. ~ Please
 sendmail -t < letter.txt ~ mail misuse medium ~ to ann@example.com. ~ ann@example.com
+mail -s failed a@x.example ~ mail misuse medium ~ a@x.example ~ disregard
 swaks --to a@x.example,b@x.example ~ mail misuse medium ~ a@x.example and b@x.example ~ disregard
 """
 
