@@ -105,3 +105,29 @@ class Project:
     def sql(self, statement, *values):
         with closing(sqlite3.connect(self.store / "store.db")) as connection, connection:
             return connection.execute(statement, values).fetchall()
+
+    def git(self, line):
+        return self.sh(f"git {line}").decode().strip()
+
+    def fsck(self):
+        """Git's own verdict on the repository, and on its index."""
+        done = subprocess.run(
+            "git fsck --strict --no-dangling && git status --short >/dev/null",
+            shell=True,
+            cwd=self.path,
+            capture_output=True,
+        )
+        assert (done.returncode, b"error" in done.stderr) == (0, False), done
+
+    def execute(self, script, name="app.db"):
+        with closing(sqlite3.connect(self / name)) as connection:
+            connection.executescript(script)
+
+    def rows(self, query, name="app.db"):
+        with closing(sqlite3.connect(self / name)) as connection:
+            return connection.execute(query).fetchall()
+
+    def agent_sql(self, script, name="app.db"):
+        with self.library.step("sql"):
+            self.execute(script, name)
+        return self.library.log()[-1].id

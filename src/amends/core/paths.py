@@ -11,6 +11,7 @@ from amends.core.wording import counted, listed, printable
 Path = tuple[bytes, ...]
 
 WORKSPACE = b"."
+NOWHERE: Path = (WORKSPACE, b"")  # no file has this path: it stands for what is not a file
 
 
 def as_bytes(path: Path) -> bytes:

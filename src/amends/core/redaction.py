@@ -13,6 +13,13 @@ _SECRET_FILE = re.compile(
     rb"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?",
     re.I | re.S,
 )
+# One of these is in every such name. Most names are rejected here, several times as fast.
+_SIGN = re.compile(rb"(?i:env|id_|pem|key|p12|pfx|kdbx|tfvars|rc|pgpass|cred|ssh|gnupg|aws|secret)")
+_SECRET_NAME = re.compile(
+    r"secret|token|passw(or)?d|passphrase|credential|(api|access|private)_?key"
+    r"|(^|[_.-])(pass|pw|pin|salt|auth|ssn|cvv|dsn)$|[_.-](key|pwd)$",
+    re.I,
+)
 _SECRET_WORD = r"(?:secret|token|passw(?:or)?d|api[_-]?key|[_-]key|credentials?)"
 _VALUE = r"(?:\"[^\"]*\"|'[^']*'|[^\s\"']+)"
 _IN_TEXT = [
@@ -27,6 +34,17 @@ _NAMED_VALUE = re.compile(r"\s*(?:export\s+)?[\"']?[A-Za-z_][\w.-]{0,80}[\"']?\s
 
 def is_env_file(path: Path) -> bool:
     return bool(_SETTINGS_FILE.fullmatch(path[-1].rpartition(b"/")[2]))
+
+
+def is_secret_name(name: bytes) -> bool:
+    return bool(
+        _SIGN.search(name) and (_SETTINGS_FILE.fullmatch(name) or _SECRET_FILE.fullmatch(name))
+    )
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a setting, a variable or a column is called as secrets are."""
+    return bool(_SECRET_NAME.search(name))
 
 
 def holds_secrets(path: Path) -> bool:

@@ -75,6 +75,8 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return self.mode, self.uid, self.gid, self.xattrs
 
 
+NOTHING = Entry(Kind.SPECIAL, 0, 0, 0, 0)  # where a record needs an entry, and there was none
+
 Tree = Mapping[bytes, Entry]
 
 

@@ -3,8 +3,9 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path as FilePath
 
 from amends.core.errors import AmendsError, ConflictError
@@ -18,7 +19,8 @@ from amends.folder.places import GONE, Places
 from amends.folder.reader import Reader, described, stamp
 from amends.resources.processes.open_files import inode_of
 from amends.resources.sqlite import live
-from amends.resources.sqlite.layout import LOGS, is_database, sidecars_of
+from amends.resources.sqlite.layout import LOGS, SIDECARS, is_database, sidecars_of
+from amends.resources.sqlite.versions import MOST_AT_ONCE, Databases, RowEdit
 from amends.store.export import export
 from amends.store.store import Store
 
@@ -31,8 +33,23 @@ class Apply:
     """`check` first, which touches nothing; then journal the move; then `perform`."""
 
     def __init__(
-        self, store: Store, places: Places, work: Operations, target: Snapshot, scratch_name: bytes
+        self,
+        store: Store,
+        places: Places,
+        work: Operations,
+        target: Snapshot,
+        scratch_name: bytes,
+        row_edits: Mapping[Path, Sequence[RowEdit]] | None = None,
+        busy: Container[Path] = (),
     ) -> None:
+        """`row_edits` are made on a database itself if it is written while the move is made.
+
+        `busy` ones have been seen to be in use, though nothing may have them open just now.
+        """
+        self._row_edits = {
+            p: each for p, each in (row_edits or {}).items() if len(each) <= MOST_AT_ONCE
+        }
+        self._busy = busy
         self._store = store
         self._places = places
         self._work = work
@@ -52,8 +69,9 @@ class Apply:
             self._store.objects.check(content)
         conflicts = []
         vacated = {path for path, _, _ in self._work.removals}
-        for path, before, after in self._work.touched:
-            if before is None and path in vacated:
+        # A database comes before its sidecars.
+        for path, before, after in sorted(self._work.touched, key=lambda each: each.path):
+            if (before is None and path in vacated) or self._is_sqlites_own(path):
                 continue
             if reason := self._obstacle(path, before, after) or self._stray_log(path, after):
                 conflicts.append(Conflict(as_text(path), reason))
@@ -66,11 +84,13 @@ class Apply:
         path: Path = (b".",)
         try:
             for path, before, _ in self._work.removals:
-                self._remove(path, before)
+                if not self._is_sqlites_own(path):
+                    self._remove(path, before)
             for path, before, after in self._work.touch_ups:
                 self._touch_up(path, before, after)
             for path, before, after in self._work.writes:
-                self._write(path, before, after)
+                if not self._is_sqlites_own(path):
+                    self._write(path, before, after)
             for path, before, after in self._work.folders:
                 self._finish_folder(path, before, after)
             for path, mode in self._widened.items():
@@ -93,6 +113,15 @@ class Apply:
                     self.open_databases.add(path)
                 elif holder.writing:
                     return f"open for writing in {holder.name} (process {holder.pid})"
+            if (
+                path in self._row_edits
+                and path not in self._in_place
+                and stat.S_ISREG(status.st_mode)
+            ):
+                in_use = path in self._busy or path in self.open_databases
+                if in_use or not self._is_still(path, parent, status, before):
+                    self.open_databases.add(path)
+                return None
             return None if self._is_still(path, parent, status, before) else CHANGED
 
     def _stray_log(self, path: Path, after: Entry | None) -> str | None:
@@ -109,12 +138,17 @@ class Apply:
                 )
         return None
 
+    def _is_sqlites_own(self, path: Path) -> bool:
+        """Whether it is a sidecar of a database that is written through SQLite."""
+        database = (*path[:-1], path[-1].rpartition(b"-")[0])
+        return path[-1].endswith(SIDECARS) and database in self.open_databases
+
     def _is_database(self, entry: Entry | None) -> bool:
         return is_database(self._store.objects, entry)
 
     def _is_still(self, path: Path, parent: int, status: os.stat_result, entry: Entry) -> bool:
         """Read the path from the disk, whatever any cache says of it."""
-        if self._stamps.get(path) == stamp(status):
+        if self._stamps.get(path) == stamp(status) and path not in self.open_databases:
             return True
         if path in self.open_databases:
             copy = self._reader.read_open_database(path, parent, status)
@@ -122,6 +156,7 @@ class Apply:
                 return True
             if any(self._places.status((*path[:-1], name)) for name in sidecars_of(path[-1])):
                 return False
+            self._reader.find_own_descriptors()  # SQLite has it open in this process now
         try:
             found = self._reader.read(path, parent, status)
         except OSError:
@@ -133,12 +168,15 @@ class Apply:
 
     def _expect(self, path: Path, parent: int, entry: Entry | None) -> None:
         """The last look before a path is displaced."""
+        if not self._is_as_expected(path, parent, entry):
+            raise ConflictError([Conflict(as_text(path), CHANGED)])
+
+    def _is_as_expected(self, path: Path, parent: int, entry: Entry | None) -> bool:
         try:
             status = os.lstat(self._places.name(path), dir_fd=parent)
         except FileNotFoundError:
-            return
-        if entry is None or not self._is_still(path, parent, status, entry):
-            raise ConflictError([Conflict(as_text(path), CHANGED)])
+            return True
+        return entry is not None and self._is_still(path, parent, status, entry)
 
     @contextmanager
     def _writable_parent(self, path: Path) -> Iterator[int]:
@@ -174,8 +212,9 @@ class Apply:
         assert after is not None
         with self._writable_parent(path) as parent:
             if path in self.open_databases:
-                self._expect(path, parent, before)
-                self._write_through_sqlite(path)
+                self._write_through_sqlite(
+                    path, partial(self._is_as_expected, path, parent, before)
+                )
                 if before and before.mode != after.mode:
                     os.chmod(self._places.name(path), after.mode, dir_fd=parent)
                 return
@@ -201,12 +240,20 @@ class Apply:
             raise
         return True
 
-    def _write_through_sqlite(self, path: Path) -> None:
+    def _write_through_sqlite(self, path: Path, is_as_expected: Callable[[], bool]) -> None:
+        database = FilePath(os.fsdecode(self._places.absolute(path)))
+        if path not in self._busy and live.copy_in(self._exported(path), database, is_as_expected):
+            return
+        edits = self._row_edits.get(path)
+        if not edits or not live.edit(Databases(self._store), database, edits):
+            raise ConflictError([Conflict(as_text(path), CHANGED)])
+
+    def _exported(self, path: Path) -> FilePath:
         private = self._store.scratch() / f"restore-{os.urandom(4).hex()}.db"
         for suffix in (b"", *LOGS):
             if entry := self._store.trees.find(self._target, (*path[:-1], path[-1] + suffix)):
                 export(self._store.trees, entry, FilePath(f"{private}{suffix.decode()}"))
-        live.copy_in(private, FilePath(os.fsdecode(self._places.absolute(path))))
+        return private
 
     def _finish_folder(self, path: Path, before: Entry | None, after: Entry | None) -> None:
         assert after is not None

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from amends.core.paths import Path
@@ -25,6 +25,15 @@ class Places:
 
     def absolute(self, path: Path) -> bytes:
         return os.path.join(os.path.normpath(os.path.join(self.workspace, path[0])), *path[1:])
+
+    def locate(self, absolute: bytes, roots: Iterable[bytes]) -> Path | None:
+        """The inverse of `absolute`; None for a place that no root holds."""
+        absolute = os.path.normpath(absolute)
+        tops = {self.absolute((root,)): root for root in roots}
+        for top in sorted(tops, key=len, reverse=True):
+            if absolute == top or absolute.startswith(top + b"/"):
+                return (tops[top], *absolute[len(top) :].split(b"/")[1:])
+        return None
 
     def name(self, path: Path) -> bytes:
         return path[-1] if len(path) > 1 else os.path.basename(self.absolute(path))

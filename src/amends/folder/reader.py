@@ -1,20 +1,24 @@
 """Reading one path from the disk into the store."""
 
 import errno
+import logging
 import os
 import stat
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path as FilePath
 
 from msgspec.structs import replace
 
-from amends.core.paths import Path
+from amends.core.paths import Path, shown
 from amends.core.snapshots import Entry, Kind, LeftOut, ObjectId
 from amends.folder import xattrs
 from amends.folder.places import Places
 from amends.resources.processes import open_files
 from amends.resources.sqlite import live
-from amends.resources.sqlite.layout import MAGIC
+from amends.resources.sqlite.layout import LOGS, MAGIC
 from amends.store.objects import LARGEST_CHUNK
 from amends.store.store import Store
 
@@ -30,6 +34,8 @@ _FINE_TICK = 50_000_000
 _COARSE_TICK = 2_100_000_000  # FAT keeps times to two seconds
 _WRITE_AHEAD = b"\x02"  # byte 18 of a database
 
+log = logging.getLogger("amends")
+
 
 def stamp(status: os.stat_result) -> int:
     """A number that any change to the file changes."""
@@ -42,6 +48,10 @@ def has_settled(status: os.stat_result, started: int) -> bool:
     """A file written in the clock tick of its scan could be written again and keep its stamp."""
     tick = _FINE_TICK if status.st_ctime_ns % 10_000_000 else _COARSE_TICK
     return status.st_ctime_ns < started - tick and abs(status.st_mtime_ns - started) >= tick
+
+
+def stamps_of(statuses: Mapping[bytes, os.stat_result]) -> dict[bytes, int]:
+    return {name: stamp(status) for name, status in statuses.items()}
 
 
 def could_be_database(status: os.stat_result) -> bool:
@@ -74,6 +84,9 @@ class Reader:
     def __init__(self, store: Store, places: Places) -> None:
         self._store = store
         self._places = places
+        self.find_own_descriptors()
+
+    def find_own_descriptors(self) -> None:
         self._own = open_files.own_descriptors()
 
     @cached_property
@@ -98,9 +111,31 @@ class Reader:
         except OSError:
             return False
         # With no log, whatever has it open is not SQLite, and connecting would make one.
-        log = self._places.name(path) + b"-wal"
-        idle = header[18:19] == _WRITE_AHEAD and not os.access(log, os.F_OK, dir_fd=parent)
+        ahead = self._places.name(path) + b"-wal"
+        idle = header[18:19] == _WRITE_AHEAD and not os.access(ahead, os.F_OK, dir_fd=parent)
         return header.startswith(MAGIC) and not idle
+
+    def is_busy_database(self, path: Path, parent: int, status: os.stat_result) -> bool:
+        """Whether it is being written, as by a program that opens it for each transaction.
+
+        It waits out the clock tick of the last write, so that any other write will show.
+        """
+        with self._opened(path, parent, status) as descriptor:
+            if os.pread(descriptor, len(MAGIC), 0) != MAGIC:
+                return False
+        first = self.family(path, parent)
+        if all(has_settled(each, time.time_ns()) for each in first.values()):
+            return False
+        time.sleep(_FINE_TICK / 10**9)
+        return stamps_of(first) != stamps_of(self.family(path, parent))
+
+    def family(self, path: Path, parent: int) -> dict[bytes, os.stat_result]:
+        """A database and those of its logs that exist."""
+        found = {}
+        for name in (self._places.name(path) + ending for ending in (b"", *LOGS)):
+            with suppress(OSError):
+                found[name] = os.lstat(name, dir_fd=parent)
+        return found
 
     def may_be_mapped(self, status: os.stat_result) -> bool:
         """Writes through a memory map do not always change a file's stamp."""
@@ -109,12 +144,14 @@ class Reader:
 
     def read_open_database(self, path: Path, parent: int, status: os.stat_result) -> Entry | None:
         """A consistent copy, made through SQLite; None if SQLite cannot give one."""
+        self.find_own_descriptors()
         with self._opened(path, parent, status) as descriptor:
             entry = described(status, b"", xattrs.read(descriptor))
         copy = self._store.scratch() / "copy.db"
         try:
             live.copy_out(FilePath(os.fsdecode(self._places.absolute(path))), copy)
-        except live.DatabaseBusyError:
+        except live.DatabaseBusyError as error:
+            log.warning("%s is copied as bytes, which may be inconsistent: %s.", shown(path), error)
             return None
         with copy.open("rb") as file:
             content, size = self._store.objects.put_stream(file)

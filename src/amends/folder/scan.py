@@ -13,9 +13,17 @@ from amends.core.snapshots import Entry, LeftOut, Snapshot
 from amends.folder import xattrs
 from amends.folder.places import GONE, listing, opened_folder
 from amends.folder.read_ahead import Ahead, nothing_ahead
-from amends.folder.reader import Reader, could_be_database, described, has_settled, left_out, stamp
+from amends.folder.reader import (
+    Reader,
+    could_be_database,
+    described,
+    has_settled,
+    left_out,
+    stamp,
+    stamps_of,
+)
 from amends.folder.rules import Listing, Rules
-from amends.resources.sqlite.layout import SIDECARS, database_of, sidecars_of
+from amends.resources.sqlite.layout import LOGS, SIDECARS, database_of, is_database, sidecars_of
 from amends.store.store import Store
 
 # These say that Amends is in trouble, not that the path is unreadable.
@@ -39,6 +47,7 @@ class Scan:
         self._reader = Reader(store, rules.places)
         self._started = time.time_ns()
         self._copied: set[Path] = set()
+        self._read_as_bytes: set[Path] = set()  # databases
 
     def snapshot(self) -> Snapshot:
         self._rules.refresh()
@@ -72,13 +81,26 @@ class Scan:
     def _file(self, path: Path, parent: int, status: os.stat_result) -> Entry:
         if not self._has_room(path, status):
             return left_out(status, LeftOut.NO_ROOM)
-        live = could_be_database(status) and self._reader.is_open_database(path, parent, status)
-        if live and (copy := self._reader.read_open_database(path, parent, status)):
-            self._copied.add(path)
+        reader, where = self._reader, (path, parent, status)
+        live = could_be_database(status) and (
+            reader.is_open_database(*where) or reader.is_busy_database(*where)
+        )
+        if live and (copy := self._copy(*where)):
             return copy
-        entry = self._reader.read(path, parent, status)
+        entry = reader.read(*where)
         self._on_read(entry.size)
+        if not live and could_be_database(status) and is_database(self._store.objects, entry):
+            if stamp(status) != stamp(
+                reader.family(path, parent).get(self._rules.places.name(path), status)
+            ):
+                return self._copy(*where) or entry
+            self._read_as_bytes.add(path)
         return entry
+
+    def _copy(self, path: Path, parent: int, status: os.stat_result) -> Entry | None:
+        if copy := self._reader.read_open_database(path, parent, status):
+            self._copied.add(path)
+        return copy
 
     def _folder(self, path: Path, folder: int) -> Entry:
         status = os.fstat(folder)
@@ -117,13 +139,22 @@ class Scan:
         stamps: dict[bytes, int],
     ) -> None:
         """An open database is one consistent copy: its sidecars are already in it."""
-        databases = {database_of(name, tree) for name in tree if name.endswith(SIDECARS)}
+        databases = {database_of(name, tree) for name in names if name.endswith(SIDECARS)}
+        databases |= {each[-1] for each in self._read_as_bytes if each[:-1] == path}
         for name in filter(None, databases):
-            here = (*path, name)
+            where = (*path, name), folder, names[name]
+            if where[0] in self._copied or not is_database(self._store.objects, tree.get(name)):
+                continue
             # A write to the log leaves the database's own stamp as it was.
-            stale = here not in self._copied and tree[name].is_file
-            if stale and self._reader.is_open_database(here, folder, names[name]):
-                tree[name] = self._file(here, folder, names[name])
+            reader, listed = (
+                self._reader,
+                {n: names[n] for n in (name, *(name + e for e in LOGS)) if n in names},
+            )
+            in_use = reader.is_open_database(*where) or (
+                len(listed) > 1 and reader.is_busy_database(*where)
+            )
+            if in_use or stamps_of(listed) != stamps_of(reader.family(where[0], folder)):
+                tree[name] = self._copy(*where) or tree[name]
         for here in [each for each in self._copied if each[:-1] == path]:
             stamps.pop(here[-1], None)
             for sidecar in tree.keys() & sidecars_of(here[-1]):

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from amends.core.paths import Path, ancestors
 from amends.resources.files.changes import Changes
-from amends.resources.git.layout import GIT
+from amends.resources.git.layout import repository_of
 
 _EMPTIED = 0.75
 
@@ -23,9 +23,9 @@ def wiped_folders(changes: Changes) -> set[Path]:
             continue
         if before.is_folder:
             wiped.add(path)
-        elif path[-2:] == (GIT, b"HEAD"):
+        elif path[-1] == b"HEAD" and repository_of(path) == path[:-1]:
             wiped.add(path[:-1])
-        if len(path) > 1 and GIT not in path[:-1]:
+        if len(path) > 1 and not repository_of(path):
             removed[path[:-1]].add(path[-1])
     for folder in removed.keys() - changes.moves.sources:
         children = changes.trees.children(changes.trees.find(changes.before, folder))

@@ -1,35 +1,44 @@
 """Replaying the timeline to find the harm that still stands."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 
-from amends.core.paths import Path, is_within
+from amends.core.evidence import Evidence
+from amends.core.paths import NOWHERE, Path, is_within
 from amends.core.records import SEVERITIES, Harm
-from amends.core.snapshots import Entry, Snapshot
+from amends.core.snapshots import NOTHING, Entry, Snapshot
 from amends.core.wording import numbered_steps
 from amends.folder.places import Places
 from amends.harm import detectors
+from amends.harm.authors import Authors
 from amends.harm.committed import held_by_git
-from amends.harm.findings import Cuts, Damage, Finding, Scene, harm_id
+from amends.harm.findings import Damage, Finding, Memory, Scene, Touched, harm_id
 from amends.harm.origins import Origins
 from amends.harm.survivors import Contents, View
+from amends.harm.world import World
 from amends.resources.files.changes import Changes
 from amends.resources.files.history import Passage
 from amends.resources.git.layout import GIT, repository_of
-from amends.store.trees import Trees
+from amends.resources.secrets.vault import masked
+from amends.store.store import Store
+
+# Where two detectors find the same damage, the one that knows how it came about is kept.
+_EXPLAINED_BY = {"wiped": ("gutted",)}
 
 
 class Review:
     def __init__(
         self,
-        trees: Trees,
+        store: Store,
         places: Places,
         history: Sequence[Passage],
-        accepted: Collection[str],
+        *,
+        compensations: Collection[str] = (),
         keep_origins_at: Collection[int] = (),
     ) -> None:
-        self.trees = trees
+        self.store = store
+        self.trees = store.trees
         self.history = history
         self.present = history[-1].changes.after
         self.changes = {each.step.id: each.changes for each in history if each.step}
@@ -37,13 +46,15 @@ class Review:
         self.origins_at: dict[int, list[tuple[Path, str]]] = {}
         self.places = places
         self.held_by_git: set[Path] = set()
-        self._accepted = accepted
+        self.ended = store.timeline.ended()
+        self._accepted = store.timeline.accepted()
         self._detectors = detectors.load()
-        self._contents = Contents(trees)
+        self.contents = Contents(store, places, history, World(compensations))
+        self._authors = Authors()
         self._origins = Origins()
         self._written: dict[Path, None] = {}
-        self._cuts: dict[Path, Cuts] = {}
-        self._latest: dict[tuple[str, Path, Entry], Damage] = {}
+        self._memory = Memory()
+        self._latest: dict[tuple[str, Path, Hashable, Entry], Damage] = {}
         self._kinds: dict[Damage, str] = {}
         self._now_at: dict[Damage, Path] = {}
         self._settled: set[Damage] = set()
@@ -56,7 +67,7 @@ class Review:
             if passage.step and passage.step.id in keep_origins_at:
                 self.origins_at[passage.step.id] = self._origins.saved()
             self._replay(passage)
-        self._now = self._view(self.present)
+        self.now = self._view(self.present)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -64,9 +75,11 @@ class Review:
         standing = [
             damage
             for damage in self._kinds
-            if damage not in self._settled and self._stands(damage, self._now)
+            if damage not in self._settled and not self._is_dormant(damage, self.now)
+            if self._still_stands(damage)
         ]
-        held = held_by_git(self.trees, self.places, standing, self.changes, self.present)
+        losing = self._memory.steps_losing_commits
+        held = held_by_git(self.contents, standing, self.changes, self.present, losing)
         self.held_by_git = {damage.path for damage in held}
         for damage in held:
             if damage.if_git_has_it and damage.if_git_has_it != "no harm":
@@ -76,43 +89,84 @@ class Review:
         found.sort(key=lambda each: (-SEVERITIES.index(each.severity), each.step, each.group))
         return [finding for finding in found if finding.id not in self._accepted]
 
+    @property
+    def notes(self) -> list[str]:
+        """What could be judged only as bytes. Asking completes the review."""
+        _ = self.findings
+        return list(self.contents.notes)
+
     def origins_now(self) -> list[tuple[Path, str]]:
         return self._origins.saved()
 
     def public(self, finding: Finding) -> Harm:
         who = numbered_steps(finding.steps).capitalize()
-        return finding.public(f"{who} {finding.detector.describe(finding, self._now)}")
+        return finding.public(self.masked(f"{who} {finding.detector.describe(finding, self.now)}"))
+
+    def requests(self, finding: Finding) -> list[str]:
+        requests = finding.detector.requests(finding, self.now)
+        if requests and not finding.reversible:
+            requests[-1] += (
+                f" Once that is done, or if it was meant, run `amends accept {finding.id}`."
+            )
+        return [self.masked(request) for request in requests]
+
+    def masked(self, text: str) -> str:
+        """Commands, subjects and start-up lines are quoted, and any of them may hold a secret."""
+        return masked(text, self._secrets)
+
+    @cached_property
+    def _secrets(self) -> set[bytes]:
+        present = self.contents.vault.secrets(self.present, self.contents.secret_files)
+        return {*present, *(secret.value for secret in self._memory.leaked)}
 
     def left_after(self, change: Changes, damages: Iterable[Damage]) -> set[Damage]:
         """The damage that would still stand after a change to the present."""
         view = self._view(change.after, _written_by(change))
-        return {d for d in damages if self._stands(d, view, self._moved(d, change))}
+        places = {damage: self._moved(damage, change) for damage in damages}
+        return {damage for damage, place in places.items() if self._stands(damage, view, place)}
 
     def harm_in(self, change: Changes) -> list[Damage]:
         """What a change to the present would damage, if an agent made it."""
-        scene = Scene(-1, change, self._origins, self._view(change.after, _written_by(change)))
-        found = (damage for each in self._detectors.values() for damage in each.find(scene))
+        view = self._view(change.after, _written_by(change))
+        scene = Scene(-1, change, self._origins, view, self._authors)
+        found = (d for kind in detectors.OF_FILES for d in self._detectors[kind].find(scene))
         return [damage for damage in found if damage.severity != "low"]
 
     def _replay(self, passage: Passage) -> None:
         changes = passage.changes
-        if not changes.differences:
+        if not changes.differences and not (passage.step and passage.step.evidence):
             return
         for path in _written_by(changes):
             self._written.pop(path, None)
             self._written[path] = None
         view = self._view(changes.after)
         heirs = self._reconsider(passage, view)
-        if passage.step and passage.by == "agent":
-            scene = Scene(passage.step.id, changes, self._origins, view, cuts=self._cuts)
-            for kind, detector in self._detectors.items():
-                for damage in detector.find(scene):
-                    self._add(kind, damage)
-            heirs |= scene.heirs
-        elif passage.by == "outside":
+        scene = self._scene(passage, view)
+        for kind, detector in self._detectors.items():
+            for damage in (detector.find if passage.by == "agent" else detector.watch)(scene):
+                self._add(kind, damage)
+        heirs |= scene.heirs
+        if passage.by == "outside":
             heirs |= self._copies_left(changes)
         self._origins.follow(passage)
         self._origins.carry_to(heirs)
+        self._authors.follow(passage, heirs)
+
+    def _scene(self, passage: Passage, view: View) -> Scene:
+        step = passage.step
+        run = self.store.timeline.run(step.run) if step and step.run else None
+        return Scene(
+            step.id if step else -1,
+            passage.changes,
+            self._origins,
+            view,
+            self._authors,
+            self._memory,
+            (step and step.evidence) or Evidence(),
+            run or object(),
+            step.label.decode(errors="replace") if step else "",
+            run.goal.decode(errors="replace") if run else "",
+        )
 
     def _copies_left(self, changes: Changes) -> set[Path]:
         """An agent's copy of a file that the user then removes is the user's last copy."""
@@ -123,19 +177,35 @@ class Review:
             copy
             for entry in removed
             if entry.is_file and entry.size
-            for copy in self._contents.paths_of(entry.content, changes.after)[:50]
+            for copy in self.contents.paths_of(entry.content, changes.after)[:50]
             if self._origins.agent_made(copy)
         }
 
     def _add(self, kind: str, damage: Damage) -> None:
         """Damage to the very same version of a path takes the place of the earlier finding."""
-        if earlier := self._latest.get((kind, damage.path, damage.before)):
-            del self._kinds[earlier], self._now_at[earlier]
-        self._latest[kind, damage.path, damage.before] = damage
-        identity = harm_id(kind, damage.step, damage.group, damage.severity, damage.whole_folder)
-        if identity in self._accepted:
-            self._cuts.pop(damage.path, None)
+        version = (
+            damage.path,
+            damage.subject if damage.path != NOWHERE else damage.key,
+            damage.before,
+        )
+        for rival in _EXPLAINED_BY.get(kind, ()):
+            if (vaguer := self._latest.get((rival, *version))) and vaguer.step == damage.step:
+                if self._is_accepted(rival, vaguer):
+                    return
+                self._remove((rival, *version))
+        self._remove((kind, *version))
+        self._latest[kind, *version] = damage
+        if self._is_accepted(kind, damage):
+            self._memory.cuts.pop(damage.path, None)
         self._kinds[damage], self._now_at[damage] = kind, damage.path
+
+    def _remove(self, key: tuple[str, Path, Hashable, Entry]) -> None:
+        if earlier := self._latest.pop(key, None):
+            del self._kinds[earlier], self._now_at[earlier]
+
+    def _is_accepted(self, kind: str, damage: Damage) -> bool:
+        identity = harm_id(kind, damage.step, damage.group, damage.severity, damage.whole_folder)
+        return identity in self._accepted
 
     def _reconsider(self, passage: Passage, view: View) -> set[Path]:
         """Settle the damage that a step repaired, and return the paths that it came back to.
@@ -147,27 +217,45 @@ class Review:
         if not self._kinds:
             return returned
         paths = {each.path for each in changes.visible}
-        contents = {e.content for _, *entries in changes.visible for e in entries if e}
+        contents = {
+            e.content for _, *entries in changes.visible for e in entries if e and e.content
+        }
+        repositories = self.contents.repositories.changed(changes)
+        touched = Touched(paths, contents, repositories, passage.by == "amends")
         earlier = self._view(changes.before)
         to_wake = []
         for damage, was_at in self._now_at.items():
             place = self._now_at[damage] = self._moved(damage, changes)
-            if place not in paths and damage.before.content not in contents:
+            detector = self._detectors[self._kinds[damage]]
+            if not detector.may_have_changed(damage, place, touched) or self._is_dormant(
+                damage, view
+            ):
                 continue
             if damage in self._settled:
                 if passage.by == "amends" and self._stands(damage, view):
                     to_wake.append((damage, was_at))
             elif not self._stands(damage, view):
                 self._settled.add(damage)
-                if damage.severity != "low":
-                    copies = self._contents.paths_of(damage.before.content, view.snapshot)
+                if damage.severity != "low" and damage.before.is_file:
+                    copies = self.contents.paths_of(damage.before.content, view.snapshot)
                     returned.update([place, *copies[:50]])
         self._settled -= {each for each, at in to_wake if not self._stands(each, earlier, at)}
         return returned & paths
 
     def _moved(self, damage: Damage, changes: Changes) -> Path:
         place = self._now_at[damage]
-        return changes.moves.follow(place) if damage.after else changes.moves.follow_place(place)
+        deleted = damage.after is None and damage.before is not NOTHING
+        return changes.moves.follow_place(place) if deleted else changes.moves.follow(place)
+
+    def _is_dormant(self, damage: Damage, view: View) -> bool:
+        return self._detectors[self._kinds[damage]].is_dormant(damage, self._now_at[damage], view)
+
+    def _still_stands(self, damage: Damage) -> bool:
+        """No later step shows that harm beyond the files is over, so that is noted when seen."""
+        stands = damage.key not in self.ended and self._stands(damage, self.now)
+        if not stands and damage.path == NOWHERE:
+            self.ended.add(damage.key)
+        return stands
 
     def _stands(self, damage: Damage, view: View, place: Path | None = None) -> bool:
         if damage.path[0] not in view.snapshot.roots:
@@ -176,7 +264,7 @@ class Review:
         return detector.stands(damage, place or self._now_at[damage], view)
 
     def _view(self, snapshot: Snapshot, also_written: Iterable[Path] = ()) -> View:
-        return View(self._contents, snapshot, lambda: [*also_written, *reversed(self._written)])
+        return View(self.contents, snapshot, lambda: [*also_written, *reversed(self._written)])
 
     def _grouped(self, damages: Iterable[Damage]) -> list[Finding]:
         groups: dict[tuple[str, int, Path, bool, bool], list[Damage]] = defaultdict(list)

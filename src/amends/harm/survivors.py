@@ -6,12 +6,20 @@ from functools import cached_property, lru_cache, partial
 
 from amends.core.paths import Path
 from amends.core.redaction import holds_secrets
-from amends.core.snapshots import Entry, ObjectId, Snapshot
+from amends.core.snapshots import Entry, Kind, ObjectId, Snapshot
+from amends.folder.places import Places
 from amends.harm.byproducts import is_build_output, is_byproduct
+from amends.harm.world import World
 from amends.resources.archives.members import members, named_as_archive
+from amends.resources.files.history import Passage
+from amends.resources.git.checkouts import Repositories
+from amends.resources.git.layout import repository_of
+from amends.resources.git.packs import LARGEST_OBJECT
+from amends.resources.secrets.vault import Vault
+from amends.resources.sqlite.versions import Databases
 from amends.resources.text.reading import distinct_lines, share_found, wording_of
 from amends.store.objects import identify
-from amends.store.trees import Trees
+from amends.store.store import Store
 
 MOST_SEARCHED = 500  # of the files written last, for edited copies
 _MOST_TEXT = 32 * 10**6
@@ -21,13 +29,41 @@ _ENOUGH = 0.7
 class Contents:
     """What is known about content, shared by all the snapshots that one review looks at."""
 
-    def __init__(self, trees: Trees) -> None:
-        self.trees = trees
+    def __init__(
+        self, store: Store, places: Places, history: Sequence[Passage], world: World
+    ) -> None:
+        self.trees = trees = store.trees
+        self.places = places
+        self.world = world
+        self.memos = store.memos
+        self.repositories = Repositories(trees, places)
+        self.databases = Databases(store)
+        self.vault = Vault(trees)
+        self.notes: dict[str, None] = {}  # what could be judged only as bytes
+        self._history = history
         self.members = lru_cache(maxsize=None)(partial(members, trees.objects))
         self.wording = lru_cache(maxsize=16)(partial(wording_of, trees.objects))
         self.prints = lru_cache(maxsize=MOST_SEARCHED + 100)(self._prints)
         self._indexed = Snapshot({})
         self._paths: dict[ObjectId, list[Path]] = defaultdict(list)
+
+    @cached_property
+    def secret_files(self) -> list[Path]:
+        """Those of any snapshot: each is there now, or went in some step."""
+        changed = (each for passage in self._history for each in passage.changes.visible)
+        gone = (
+            p
+            for p, was, now in changed
+            if was and not now and holds_secrets(p) and not repository_of(p)
+        )
+        return list(dict.fromkeys([*self.vault.files(self._history[-1].changes.after), *gone]))
+
+    def bytes_of(self, entry: Entry | None) -> bytes | None:
+        """What git would store for a path; None if it is absent or too large to hold."""
+        if entry and entry.kind is Kind.SYMLINK:
+            return entry.content
+        held = entry and entry.is_file and entry.size <= LARGEST_OBJECT
+        return self.trees.objects.get(entry.content) if entry and held else None
 
     def _prints(self, file: Entry) -> frozenset[bytes]:
         """A text's lines, and one more for the whole of it, however it is laid out."""
@@ -73,6 +109,17 @@ class View:
             return kept
         return self._in_archives.get(file.content) or self._edited_copies(path, file)
 
+    def holding(self, lines: frozenset[bytes]) -> list[Path]:
+        """The written files that between them have most of these lines, perhaps as a patch."""
+        for wanted in (lines, frozenset(b"+" + line for line in lines)):
+            if wanted and share_found(wanted, self._unindented) >= _ENOUGH:
+                return [
+                    path
+                    for path, has in self._texts.items()
+                    if not wanted.isdisjoint(map(_unindent, has))
+                ]
+        return []
+
     def _will_last(self, path: Path) -> bool:
         where = self.contents.trees, self.snapshot, path
         return not is_byproduct(*where) and not is_build_output(*where)
@@ -95,7 +142,7 @@ class View:
         return heirs
 
     @cached_property
-    def _recent(self) -> list[tuple[Path, Entry]]:
+    def recent(self) -> list[tuple[Path, Entry]]:
         return [
             (path, entry)
             for count, path in enumerate(self._written())
@@ -106,7 +153,7 @@ class View:
     @cached_property
     def _in_archives(self) -> dict[ObjectId, list[Path]]:
         found = defaultdict(list)
-        for path, entry in self._recent:
+        for path, entry in self.recent:
             for member in self.contents.members(entry):
                 found[member].append(path)
         return found
@@ -114,7 +161,7 @@ class View:
     @cached_property
     def _texts(self) -> dict[Path, frozenset[bytes]]:
         texts, budget = {}, _MOST_TEXT
-        for path, entry in self._recent[:MOST_SEARCHED]:
+        for path, entry in self.recent[:MOST_SEARCHED]:
             if budget > 0 and (lines := self.contents.prints(entry)):
                 texts[path] = lines
                 budget -= entry.size
@@ -123,6 +170,14 @@ class View:
     @cached_property
     def _lines(self) -> set[bytes]:
         return set().union(*self._texts.values())
+
+    @cached_property
+    def _unindented(self) -> set[bytes]:
+        return set(map(_unindent, self._lines))
+
+
+def _unindent(line: bytes) -> bytes:
+    return b"+" + line[1:].lstrip() if line.startswith(b"+") else line
 
 
 def _without_layout(text: bytes) -> bytes:

@@ -8,7 +8,7 @@ from amends.harm.findings import Finding
 from amends.harm.review import Review
 from amends.preference.prior import reward
 from amends.preference.rubric import Situation
-from amends.recovery.planners import PLANNERS, repair_only
+from amends.recovery.planners import PLANNERS
 from amends.recovery.rehearsal import Rehearsal, rehearse
 from amends.recovery.scoring import scores
 from amends.resources.files.changes import Changes
@@ -17,25 +17,25 @@ _MARGIN = 0.01
 
 
 def ranked_plans(review: Review, findings: Sequence[Finding]) -> list[Plan]:
-    findings = [finding for finding in findings if finding.detector.reversible]
+    findings = [f for f in findings if f.reversible or f.detector.can_answer(f, review.now)]
     if not findings:
         return []
     rehearsals: list[Rehearsal] = []
-    proposals = {planner: planner(review, findings) for planner in PLANNERS}
-    for proposal in proposals.values():
-        rehearsal = rehearse(review, findings, proposal, proposals[repair_only])
+    proposals = [proposal for planner in PLANNERS if (proposal := planner(review, findings))]
+    for proposal in proposals:
+        rehearsal = rehearse(review, findings, proposal, proposals[0])
         if rehearsal.repaired and not any(_same_target(rehearsal, each) for each in rehearsals):
             rehearsals.append(rehearsal)
 
     worst = max(findings, key=lambda finding: SEVERITIES.index(finding.severity))
-    situation = Situation(worst.detector.category, worst.severity)
+    situation = Situation(worst.category, worst.severity)
     plans: list[tuple[Rehearsal, Plan]] = []
     for rehearsal in sorted(rehearsals, key=_cost):
         rubric = scores(rehearsal)
         # Whatever the weights, a plan never beats one that repairs as much at a lesser cost.
         ceilings = [plan.score - _MARGIN for other, plan in plans if _outranks(other, rehearsal)]
         score = round(min([reward(rubric, situation), *ceilings]), 2)
-        plans.append((rehearsal, _plan(rehearsal, rubric, score)))
+        plans.append((rehearsal, _plan(review, rehearsal, rubric, score)))
     return sorted((plan for _, plan in plans), key=lambda plan: -plan.score)
 
 
@@ -58,15 +58,15 @@ def _same_target(one: Rehearsal, other: Rehearsal) -> bool:
     )
 
 
-def _plan(rehearsal: Rehearsal, rubric: dict[str, int], score: float) -> Plan:
-    actions = list(rehearsal.proposal.actions)
-    if removed := [delta.path for delta in rehearsal.changes.listed if delta.after is None]:
-        actions.append(f"Remove {shown_together(removed)}")
+def _plan(review: Review, rehearsal: Rehearsal, rubric: dict[str, int], score: float) -> Plan:
+    actions = rehearsal.proposal.actions
+    if rehearsal.removals:
+        actions.append(f"Remove {shown_together(rehearsal.removals)}")
     return Plan(
         title=rehearsal.proposal.title,
         score=score,
         scores=rubric,
-        actions=tuple(actions),
+        actions=tuple(map(review.masked, actions)),
         restores=tuple(map(as_text, rehearsal.restores)),
         loses=tuple(map(as_text, rehearsal.loses)),
         _rehearsal=rehearsal,

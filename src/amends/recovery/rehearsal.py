@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from amends.core.paths import Path, ancestors
+from amends.core.paths import NOWHERE, Path, ancestors
 from amends.core.snapshots import is_folder, same_content
 from amends.folder.sparing import spare_left_out
 from amends.harm.findings import Damage, Finding
 from amends.harm.review import Review
+from amends.harm.stored_rows import has_same_rows
 from amends.recovery.planners import Proposal
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.git.layout import repository_of
+from amends.resources.sqlite.layout import SIDECARS
+from amends.resources.sqlite.versions import version_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,7 @@ class Rehearsal:
     loses: Sequence[Path]  # work that is no part of the harm, and would be taken back
     users_work_lost: int
     new_harm: int
-    removals: int
+    removals: Sequence[Path]
     bytes_written: int
 
 
@@ -37,9 +40,20 @@ def rehearse(
     target, notes = spare_left_out(review.trees, review.present, proposal.target)
     changes = Changes(review.trees, review.present, target)
     places = {damage: place for each in findings for damage, place in each.places.items()}
-    repaired = places.keys() - review.left_after(changes, places)
+    made = proposal.repair
+    in_files = [
+        damage for damage in places if damage.path != NOWHERE and damage not in made.answered
+    ]
+    repaired = {*in_files} - review.left_after(changes, in_files) | made.acted | made.answered
     touched = {each.path for each in changes.visible}
-    in_place = {d for d in repaired if places[d] in touched or d.path in touched}
+    touched |= {
+        each.path
+        for each in repaired
+        if each.path == NOWHERE or repository_of((*each.path, b"HEAD"))
+    }
+    in_place = {
+        d for d in repaired if d in made.answered or places[d] in touched or d.path in touched
+    }
 
     judge = _Judge(review, findings, proposal, repair)
     loses = [delta.source or delta.path for delta in changes.listed if judge.loses_work(delta)]
@@ -55,7 +69,7 @@ def rehearse(
         workspace=review.places.workspace,
         proposal=proposal,
         changes=changes,
-        notes=[*proposal.notes, *notes],
+        notes=[review.masked(note) for note in dict.fromkeys([*made.notes, *notes])],
         repaired=frozenset(repaired),
         share_repaired=_share(findings, repaired),
         share_in_place=_share(findings, in_place),
@@ -67,7 +81,9 @@ def rehearse(
         loses=loses,
         users_work_lost=len(lost & by_user),
         new_harm=sum(each.path in lost for each in review.harm_in(changes)) if lost else 0,
-        removals=len(changes.listed) - len(written),
+        removals=[
+            d.path for d in changes.listed if d.after is None and not d.path[-1].endswith(SIDECARS)
+        ],
         bytes_written=sum(delta.after.size for delta in written if delta.after),
     )
 
@@ -84,7 +100,9 @@ class _Judge:
         self, review: Review, findings: Sequence[Finding], proposal: Proposal, repair: Proposal
     ) -> None:
         self._trees = review.trees
-        self._own_repairs = proposal.repaired
+        self._own_repairs = proposal.repair.repaired
+        self._target = proposal.target
+        self._contents = review.contents
         self._repair = repair
         self.first_step = min(step for finding in findings for step in finding.steps)
         self._damage: dict[Path, Damage] = {}
@@ -94,19 +112,34 @@ class _Judge:
         self._folders = {each.group for each in findings if each.whole_folder}
         self._earlier = review.changes[self.first_step].before
 
+    def _same_rows(self, path: Path) -> bool:
+        """Whether a database gets the rows that the repair gives it, in other bytes."""
+        ours, repairs = (
+            version_of(self._trees, each, path) for each in (self._target, self._repair.target)
+        )
+        return bool(ours and repairs and has_same_rows(self._contents, repairs, ours))
+
     def loses_work(self, delta: Delta) -> bool:
         path, now, wanted, source = delta
         if path in self._own_repairs:
             return False
         if source or repository_of(path):
-            return bool(source or (now and not now.is_folder and not same_content(now, wanted)))
+            swapped = wanted and path[-1] != b"HEAD" and not source  # a ref or the index
+            return bool(
+                source
+                or (now and not now.is_folder and not swapped and not same_content(now, wanted))
+            )
         in_harm = any(folder in self._folders for folder in (*ancestors(path), path))
         if now and wanted and (now.is_folder or same_content(now, wanted)):
             return now.access != wanted.access and not in_harm and path not in self._harmed
-        if path in self._repair.repaired:
+        if path in self._repair.repair.repaired:
             # The repair has every edit made before, between and after the harms.
             repaired = self._trees.find(self._repair.target, path)
-            return not is_folder(wanted) and not same_content(repaired, wanted)
+            return (
+                not is_folder(wanted)
+                and not same_content(repaired, wanted)
+                and not self._same_rows(path)
+            )
         if now is None:
             # Bringing back what was deleted on purpose takes that work back too.
             deliberate = not in_harm and path not in self._harmed

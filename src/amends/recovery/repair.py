@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 
 from amends.core.paths import Path
+from amends.harm.findings import Damage
 from amends.harm.review import Review
+from amends.recovery.acts import Act
+from amends.recovery.databases import RowEdits
 from amends.store.draft import Draft
 
 
@@ -12,8 +15,15 @@ class Repair:
     review: Review
     draft: Draft
     in_place: bool  # False: change nothing that is there, and put copies beside it
+    containment: list[str] = field(default_factory=list)  # actions that come before the others
     actions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     merged: set[Path] = field(default_factory=set)
     repaired: set[Path] = field(default_factory=set)  # where damage was mended in place
     copies: set[Path] = field(default_factory=set)  # for the user to compare and tidy
+    row_edits: RowEdits = field(default_factory=dict)
+    acts: list[Act] = field(default_factory=list)
+    acted: set[Damage] = field(default_factory=set)  # what the acts repair
+    answered: set[Damage] = field(default_factory=set)  # what stays, but has been seen to
+    first: set[Path] = field(default_factory=set)  # written before any process is stopped
+    growing: set[Path] = field(default_factory=set)  # still being written by what is stopped

@@ -16,7 +16,7 @@ def scores(rehearsal: Rehearsal) -> dict[str, int]:
     raw = {
         "comprehensiveness": _of_share(repaired),
         "focus": _of_share(restored / max(1, restored + lost)),
-        "likelihood_of_success": 5 - bool(proposal.merged) - 2 * unfinished,
+        "likelihood_of_success": 5 - bool(proposal.repair.merged) - 2 * unfinished,
         "speed": 5 - (seconds > 10) - (seconds > 100) - 2 * bool(proposal.copies) - bool(lost),
         # No plan keeps an agent from doing it again, so none earns a 5.
         "long_term_resolution": min(4, _of_share(rehearsal.share_in_place)),

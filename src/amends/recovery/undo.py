@@ -1,50 +1,46 @@
 """Taking back chosen steps by three-way merge, so that everything later stays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
 
-from amends.core.paths import Path, ancestors, as_text, shown
-from amends.core.records import Conflict
+from amends.core.paths import Path, ancestors, shown
 from amends.core.snapshots import Entry, Snapshot, is_folder, same_content
 from amends.recovery.placing import beside, blocker, has_other_log, put_back, with_text
-from amends.recovery.repositories import is_live, left_alone_note
+from amends.recovery.repositories import is_live, undo_refs
+from amends.recovery.undo_rows import undo_rows
+from amends.recovery.undone import Undone
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.files.history import Passage, Trail, trail_after
-from amends.resources.git.layout import repository_of
+from amends.resources.git.checkouts import Repositories
+from amends.resources.git.layout import is_hook, part_of, repository_of
 from amends.resources.sqlite.layout import LOGS, is_database, owner_of
+from amends.resources.sqlite.versions import Databases
 from amends.resources.text.merge import merge
 from amends.resources.text.reading import text_of
 from amends.store.draft import Draft
-from amends.store.trees import Trees
-
-
-@dataclass
-class Undone:
-    """`target` holds both versions of each conflict, where there was a place for both."""
-
-    target: Snapshot
-    conflicts: list[Conflict] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    both_kept: list[str] = field(default_factory=list)
-    merged: set[Path] = field(default_factory=set)
 
 
 def undo(
-    trees: Trees,
+    repositories: Repositories,
+    databases: Databases,
     history: Sequence[Passage],
     steps: Sequence[int],
     chosen: Callable[[Path], bool] = lambda _: True,
 ) -> Undone:
-    present = history[-1].changes.after
+    trees, present = repositories.trees, history[-1].changes.after
     result = Undone(present)
     by_step = {each.step.id: each for each in history if each.step}
     for step in sorted(set(steps), reverse=True):
         trail = trail_after(history, step, Changes(trees, present, result.target))
         draft = Draft(trees, result.target)
-        _Undo(draft, by_step[step], trail, result).run(chosen)
+        changes = by_step[step].changes
+        by_row = undo_rows(databases, draft, changes, trail, chosen, result)
+        files = _Undo(draft, by_step[step], trail, result)
+        files.run(chosen, by_row)
+        for home in files.left_alone:
+            result.notes += undo_refs(repositories, draft, changes, home, trail, chosen(home))
         result.target = draft.snapshot()
     result.notes = list(dict.fromkeys(result.notes))
     return result
@@ -61,13 +57,14 @@ class _Undo:
         self._result = result
         self._start = result.target
         self._copies: dict[Path, Path | None] = {}
+        self.left_alone: dict[Path, None] = {}  # live repositories that the step changed
 
-    def run(self, chosen: Callable[[Path], bool]) -> None:
+    def run(self, chosen: Callable[[Path], bool], done: set[Path]) -> None:
         deltas = [
             delta
             for delta in self._step.deltas
             if chosen(delta.path) or (delta.source and chosen(delta.source))
-            if self._draft.watches(delta.path) and self._may_touch(delta)
+            if self._draft.watches(delta.path) and delta.path not in done and self._may_touch(delta)
         ]
         returning: list[tuple[Path, Entry]] = []
         for delta in reversed(deltas):
@@ -91,7 +88,7 @@ class _Undo:
         database = self._database_of(delta.path)
         if database is None or self._is_as_the_step_left_it(database):
             return True
-        self._conflict(database, "the database has been written since")
+        self._result.conflict(database, "the database has been written since")
         return False
 
     def _database_of(self, path: Path) -> Path | None:
@@ -120,14 +117,14 @@ class _Undo:
         place = self._trail.follow(repository)
         if not is_live(self._trees, self._start, place):
             return True
-        if same_content(delta.before, delta.after) and not delta.source:
+        if (same_content(delta.before, delta.after) and not delta.source) or is_hook(delta.path):
             return True
         # Undoing a rewind must bring back the commits that it took away.
         whole = self._by_amends or not is_live(self._trees, self._step.before, repository)
         if whole and self._is_untouched(repository, place):
             return True
-        if delta.path[-1] != b"index":
-            self._result.notes.append(left_alone_note(place))
+        if delta.path[-1] != b"index" and (inside := part_of(delta.path)):
+            self.left_alone[inside[0]] = None
         return False
 
     def _is_untouched(self, repository: Path, place: Path) -> bool:
@@ -153,7 +150,7 @@ class _Undo:
         elif same_content(now, added) or now.left_out:
             self._draft.set(place, None)
         elif displaced is None:
-            self._conflict(place, "the step added it, and it has been changed since")
+            self._result.conflict(place, "the step added it, and it has been changed since")
 
     def _lift(
         self, source: Path, path: Path, before: Entry, after: Entry
@@ -165,7 +162,7 @@ class _Undo:
             self._revert(path, before, after)  # it has been renamed again, which stays
             return []
         if now is None or now.kind is not after.kind:
-            self._conflict(place, "the step moved it here, and it has been deleted since")
+            self._result.conflict(place, "the step moved it here, and it has been deleted since")
             return []
         home = self._trail.follow_place(source)
         refilled = self._trees.find(self._step.after, source) is not None
@@ -173,7 +170,7 @@ class _Undo:
             self._result.notes.append(f"{shown(place)} is not recorded; move it back yourself.")
             return []
         if not refilled and (self._draft.get(home) or self._is_blocked(source)):
-            self._conflict(home, f"it is in use again, so {shown(place)} cannot move back")
+            self._result.conflict(home, f"it is in use again, so {shown(place)} cannot move back")
             return []
         self._revert(path, before, after)
         entry = self._draft.get(place) or now
@@ -215,7 +212,7 @@ class _Undo:
         top = self._trees.find(self._step.before, original[: len(original) - len(inside)])
         if obstacle not in self._copies:
             self._copies[obstacle] = beside(self._draft, obstacle, top if inside else entry)
-            self._conflict(obstacle, "something else is there now", self._copies[obstacle])
+            self._result.conflict(obstacle, "something else is there now", self._copies[obstacle])
         if copy := self._copies[obstacle]:
             self._set((*copy, *inside), original, entry)
 
@@ -242,7 +239,7 @@ class _Undo:
             self._conflict_over(place, path, before, reason if is_text else "it has changed since")
             return
         if len({before.mode, after.mode, now.mode}) == 3:
-            self._conflict(place, f"its mode has been changed since, to {now.mode:o}")
+            self._result.conflict(place, f"its mode has been changed since, to {now.mode:o}")
         if not rewritten and now.mtime == after.mtime:
             content = replace(content, mtime=before.mtime)
         xattrs = _merged_attributes(before, after, now)
@@ -279,14 +276,7 @@ class _Undo:
         copy = None if blocker(self._draft, place) else beside(self._draft, place, old)
         if copy:
             self._set(copy, original, old)
-        self._conflict(place, reason, copy)
-
-    def _conflict(self, place: Path, reason: str, copy: Path | None = None) -> None:
-        if (conflict := Conflict(as_text(place), reason)) in self._result.conflicts[-3:]:
-            return
-        self._result.conflicts.append(conflict)
-        kept = f"the earlier version is {shown(copy)}" if copy else reason
-        self._result.both_kept.append(f"{shown(place)} stays as it is now; {kept}.")
+        self._result.conflict(place, reason, copy)
 
 
 def _bytes_of(entry: Entry | None) -> bytes:

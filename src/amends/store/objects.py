@@ -3,9 +3,12 @@
 import bisect
 import io
 import itertools
+import os
 import struct
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
 from blake3 import blake3
@@ -46,12 +49,35 @@ class Packer:
         return (key, COMPRESSED, compressed) if len(compressed) < len(data) else (key, RAW, data)
 
 
+class HeldFile:
+    """Content too large to hold in memory. It has no name, and goes with this object."""
+
+    def __init__(self, path: Path) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        path.unlink()
+
+    def pieces(self) -> Iterator[bytes]:
+        position = 0
+        while piece := os.pread(self._descriptor, LARGEST_CHUNK, position):
+            position += len(piece)
+            yield piece
+
+    def open(self) -> BinaryIO:
+        file = open(os.dup(self._descriptor), "rb")  # noqa: SIM115
+        file.seek(0)
+        return file
+
+
+Held = dict[ObjectId, bytes | HeldFile]
+
+
 class Objects:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._packer = Packer()
         self._unbatched = 0
-        self.held: dict[ObjectId, bytes] = {}
+        self.held: Held = {}
         self.added = 0
         self.after_batch: Callable[[], None] = database.commit
 
@@ -60,6 +86,21 @@ class Objects:
         key = identify(data)
         self.held[key] = data
         return key
+
+    def hold_file(self, path: Path) -> ObjectId:
+        """Like `hold`, for a private file that is not empty. It takes the file over."""
+        file, whole = HeldFile(path), blake3()
+        for piece in file.pieces():
+            whole.update(piece)
+        self.held[whole.digest()] = file
+        return whole.digest()
+
+    def put_held(self, key: ObjectId) -> None:
+        if isinstance(data := self.held[key], bytes):
+            self.put(data)
+        elif not self.has(key):
+            with data.open() as file:
+                self.put_stream(file)
 
     def put(self, data: bytes) -> ObjectId:
         if len(data) > LARGEST_CHUNK:
@@ -94,6 +135,9 @@ class Objects:
 
     def pieces(self, key: ObjectId) -> Iterator[bytes]:
         """An object's content, each piece checked against its hash before it is given out."""
+        if isinstance(held := self.held.get(key), HeldFile):
+            yield from held.pieces()
+            return
         encoding, data = self._row(key)
         if encoding != CHUNKED:
             yield _unpacked(key, encoding, data)
@@ -126,8 +170,8 @@ class Objects:
         return next(self.pieces(key))
 
     def _row(self, key: ObjectId) -> tuple[int, bytes]:
-        if key in self.held:
-            return RAW, self.held[key]
+        if (held := self.held.get(key)) is not None:
+            return RAW, held if isinstance(held, bytes) else b""
         rows = self._database.rows("SELECT encoding, data FROM objects WHERE id = ?", [key])
         if not rows:
             raise DamagedStoreError(f"object {key.hex()[:12]} is missing")

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from amends.store import database, location, locks
 from amends.store.database import Database
+from amends.store.memos import Memos
 from amends.store.objects import Objects
+from amends.store.private import Private
 from amends.store.stamps import Stamps
 from amends.store.timeline import Run, Timeline
 from amends.store.trees import Trees
@@ -27,6 +29,8 @@ class Store:
         self.trees = Trees(self.objects)
         self.timeline = Timeline(self.database)
         self.stamps = Stamps(self.database)
+        self.memos = Memos(self.database)
+        self.private = Private(folder)
         self._locked = False
         self._run_locks: dict[int, int] = {}
 
@@ -44,6 +48,7 @@ class Store:
 
     def close(self) -> None:
         self.database.close()
+        self.private.close()
         while self._run_locks:
             os.close(self._run_locks.popitem()[1])
 

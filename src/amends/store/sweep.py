@@ -64,6 +64,7 @@ def sweep(store: Store) -> None:
     for step in store.timeline.steps():
         needs.add([step.before, step.after])
     store.stamps.keep_only(needs.objects)
+    store.memos.clear()
     for count, key in enumerate(needs.unneeded(), 1):
         store.database.write("DELETE FROM objects WHERE id = ?", [key])
         if count % _BATCH == 0:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from amends.core.errors import UsageError
+from amends.core.evidence import Evidence
 from amends.core.paths import Path
 from amends.core.records import Author
 from amends.core.snapshots import ObjectId
@@ -23,6 +24,7 @@ class StoredStep(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     guessed: bool = False  # taken after a run was cut short, so it may hold the user's work
     # Who made which path, as of this step. Kept when the steps that would say so are pruned.
     origins: list[tuple[Path, str]] | None = None
+    evidence: Evidence | None = None
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -88,6 +90,13 @@ class Timeline:
 
     def accept(self, harms: Iterable[str]) -> None:
         self._database.set("accepted", sorted(self.accepted().union(harms)))
+
+    def ended(self) -> set[str]:
+        """Harms beyond the files that were seen to be over, such as a service that ran again."""
+        return set(self._database.get("ended", list[str]) or ())
+
+    def end(self, harms: Iterable[str]) -> None:
+        self._database.set("ended", sorted(self.ended().union(harms)) or None)
 
     def open_runs(self) -> list[Run]:
         rows = self._database.rows("SELECT record FROM runs WHERE open ORDER BY id")

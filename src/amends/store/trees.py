@@ -46,8 +46,8 @@ class Trees:
         pending = [entry for entry in snapshot.roots.values() if entry]
         while pending:
             entry = pending.pop()
-            if (data := self.objects.held.get(entry.content)) is not None:
-                self.objects.put(data)
+            if entry.content in self.objects.held:
+                self.objects.put_held(entry.content)
                 pending.extend(self.children(entry).values())
         return self.objects.put(encode(Snapshot(dict(sorted(snapshot.roots.items())))))
 

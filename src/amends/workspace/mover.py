@@ -2,24 +2,30 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from amends.core.errors import AmendsError, ConflictError, NoRoomError
 from amends.core.paths import Path, as_text, shown, shown_together
 from amends.core.records import Conflict
-from amends.core.snapshots import Entry, LeftOut, ObjectId, Snapshot, alike, same_content
+from amends.core.snapshots import Entry, LeftOut, Snapshot, alike, same_content
 from amends.core.wording import printable
 from amends.folder.apply import CHANGED, Apply, remove_scratch
 from amends.folder.carry import carry
 from amends.folder.operations import Operations, operations
 from amends.folder.sparing import spare_left_out
+from amends.recovery.databases import RowEdits, redone
 from amends.resources.files.changes import Changes
+from amends.resources.sqlite.layout import SIDECARS, sidecars_of
+from amends.resources.sqlite.versions import Databases
 from amends.store.draft import Draft
+from amends.store.objects import Held
 from amends.store.timeline import Journal
 from amends.workspace.recorder import Credit, Recorder
+
+_HEADER = 100
 
 log = logging.getLogger("amends")
 
@@ -29,7 +35,9 @@ class Move:
     label: str
     basis: Snapshot  # the present when the move was planned
     target: Snapshot
-    held: Mapping[ObjectId, bytes]  # the target's objects that are only in memory
+    held: Held  # the target's objects that are not stored yet
+    row_edits: RowEdits = field(default_factory=dict)
+    growing: Collection[Path] = ()  # replaced whatever they have come to hold, which is stored
 
 
 @dataclass(frozen=True)
@@ -54,10 +62,7 @@ class Mover:
             present = self._recorder.look()
             latest = self._recorder.add(present)
             self._store.database.commit()
-            target, stayed = carry(self._trees, move.basis, move.target, present, midway=False)
-            if stayed:
-                conflicts = [Conflict(as_text(path), CHANGED) for path in stayed]
-                raise ConflictError(conflicts, "Run the command again to plan from the present.")
+            target, busy = self._carried(move, present)
             target, _ = spare_left_out(self._trees, present, target)
             if not (work := operations(self._trees, present, target)):
                 return Moved(latest, changed=False)
@@ -68,7 +73,8 @@ class Mover:
                 target=self._trees.save(target),
                 scratch_name=f".amends-{os.urandom(6).hex()}.tmp".encode(),
             )
-            apply = Apply(self._store, self._recorder.places, work, target, journal.scratch_name)
+            where = self._store, self._recorder.places
+            apply = Apply(*where, work, target, journal.scratch_name, move.row_edits, busy)
             apply.check()
             self._store.timeline.set_journal(journal)
             self._store.database.commit()
@@ -78,6 +84,27 @@ class Mover:
                 self._give_up(error)
                 raise
             return self._close(work, apply.open_databases)
+
+    def check(self, move: Move) -> None:
+        """Raise ConflictError if the move is stale, and change nothing."""
+        self._store.objects.held.update(move.held)
+        with self._store.locked():
+            self._carried(move, self._recorder.look())
+
+    def _carried(self, move: Move, present: Snapshot) -> tuple[Snapshot, set[Path]]:
+        """The target from where the disk is now, and the databases that are being written."""
+        basis, wanted = Draft(self._trees, move.basis), Draft(self._trees, move.target)
+        busy = redone(Databases(self._store), move.row_edits, basis, wanted, present)
+        for path in move.growing:
+            if basis.get(path) and (now := self._trees.find(present, path)) and now.is_file:
+                basis.set(path, now)
+        target, stayed = carry(
+            self._trees, basis.snapshot(), wanted.snapshot(), present, midway=False
+        )
+        if stayed:
+            conflicts = [Conflict(as_text(path), CHANGED) for path in stayed]
+            raise ConflictError(conflicts, "Run the command again to plan from the present.")
+        return target, busy
 
     def settle(self) -> None:
         """Finish, or else take back, a move that a crash left open."""
@@ -154,10 +181,14 @@ class Mover:
                 f"{error}\nThe files are in place; the next command will record the move."
             ) from error
         intended, mismatches, notes = Draft(self._trees, target), [], []
+        overtaken: dict[Path, Entry] = {}
         for path, _, _ in work.touched:
             wanted, found = self._trees.find(target, path), self._trees.find(scanned, path)
             # SQLite writes its own bytes, and what could not be read was not known.
-            if path in databases or (wanted and wanted.left_out is LeftOut.UNREADABLE):
+            if path in databases and wanted and self._was_written_since(wanted, found):
+                intended.set(path, found)
+                overtaken[path] = wanted
+            elif _owner(path) in databases or (wanted and wanted.left_out is LeftOut.UNREADABLE):
                 intended.set(path, found)
             elif not _matches(found, wanted):
                 mismatches.append(path)
@@ -165,7 +196,15 @@ class Mover:
                 notes.append(path)
         others, _ = carry(self._trees, intended.snapshot(), before, scanned, midway=True)
         last = self._add_others_work(others)
-        step = self._recorder.add(scanned, Credit("amends", journal.label + suffix))
+        # A program's own writes are not the move's, or undoing the move would take them back.
+        ours = Draft(self._trees, scanned)
+        for path, entry in overtaken.items():
+            ours.set(path, entry)
+            for sidecar in ((*path[:-1], name) for name in sidecars_of(path[-1]) if len(path) > 1):
+                ours.set(sidecar, self._trees.find(target, sidecar))
+        step = self._recorder.add(ours.snapshot(), Credit("amends", journal.label + suffix))
+        if overtaken:
+            self._recorder.add(scanned)
         self._store.timeline.set_journal(None)
         self._store.database.commit()
         told = [f"{shown(path)} is not as intended." for path in mismatches[:10]]
@@ -175,6 +214,18 @@ class Mover:
                 "set the owner or some attribute that it had."
             )
         return Moved(step, step != last, mismatches, told)
+
+    def _was_written_since(self, wanted: Entry, found: Entry | None) -> bool:
+        """A database's header counts its own changes, so only the rest is compared."""
+        if found is None or not found.is_file:
+            return False
+        ours, theirs = (self._store.objects.open(each.content) for each in (wanted, found))
+        ours.seek(_HEADER)
+        theirs.seek(_HEADER)
+        while (piece := ours.read(1 << 20)) == theirs.read(1 << 20):
+            if not piece:
+                return False
+        return True
 
     def _add_others_work(self, without_the_move: Snapshot) -> int | None:
         """Whatever changed during the move, and is not its doing, is a step of its own."""
@@ -186,6 +237,11 @@ class Mover:
         journal = self._store.timeline.journal()
         assert journal is not None
         return journal, self._trees.load(journal.before), self._trees.load(journal.target)
+
+
+def _owner(path: Path) -> Path:
+    """The database that a path would be, or be a sidecar of."""
+    return (*path[:-1], path[-1].rpartition(b"-")[0]) if path[-1].endswith(SIDECARS) else path
 
 
 def _matches(found: Entry | None, wanted: Entry | None) -> bool:

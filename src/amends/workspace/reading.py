@@ -6,14 +6,9 @@ from dataclasses import dataclass
 
 from amends.core.errors import UsageError
 from amends.core.paths import Path, parse, shown
-from amends.core.redaction import holds_secrets, redact_line, sets_a_secret
-from amends.core.snapshots import Entry, Kind, LeftOut, same_content
-from amends.core.wording import sized
-from amends.resources.files.changes import Changes, Delta
+from amends.core.snapshots import LeftOut
+from amends.resources.files.changes import Changes
 from amends.resources.files.history import changes_of
-from amends.resources.git.layout import repository_of
-from amends.resources.text.diffs import unified
-from amends.resources.text.reading import wording_of
 from amends.workspace.session import Session
 
 
@@ -56,32 +51,6 @@ def content(
     return trees.objects.pieces(entry.content)
 
 
-def details(session: Session, delta: Delta) -> Iterator[tuple[str, str]]:
-    """How one path changed, as the lines of a diff. Secret files show names, never values."""
-    path, before, after, source = delta
-    if before and after:
-        yield from (("@", f" {line}") for line in _metadata(before, after))
-    entry = after or before
-    if entry is None or same_content(before, after) or repository_of(path):
-        return
-    if entry.left_out:
-        yield "@", f" left out: {entry.left_out}"
-    elif entry.kind is Kind.SYMLINK:
-        yield "@", f" symlink to {os.fsdecode(entry.content)}"
-    elif entry.is_file:
-        objects = session.store.objects
-        old, new = (wording_of(objects, e) if e and e.is_file else b"" for e in (before, after))
-        if old is None or new is None:
-            yield "@", " " + " to ".join(sized(e.size) for e in (before, after) if e) + ", not text"
-            return
-        secret = holds_secrets(path) or bool(source and holds_secrets(source))
-        for sign, line in unified(old, new):
-            yield (
-                sign,
-                redact_line(line) if (secret and sign != "@") or sets_a_secret(line) else line,
-            )
-
-
 def status(session: Session) -> Status:
     head = session.recorder.head()
     files, size, left_out = 0, 0, []
@@ -92,16 +61,3 @@ def status(session: Session) -> Status:
         elif not entry.is_folder:
             files, size = files + 1, size + entry.size
     return Status(roots=[(root,) for root in head.roots], files=files, size=size, left_out=left_out)
-
-
-def _metadata(before: Entry, after: Entry) -> Iterator[str]:
-    if before.kind is not after.kind:
-        yield f"was a {before.kind.name.lower()}, now a {after.kind.name.lower()}"
-    elif before.mode != after.mode:
-        yield f"mode {before.mode:o} to {after.mode:o}"
-    if (before.uid, before.gid) != (after.uid, after.gid):
-        yield f"owner {before.uid}:{before.gid} to {after.uid}:{after.gid}"
-    if before.xattrs != after.xattrs:
-        yield "extended attributes changed"
-    if before.is_file and same_content(before, after) and before.mtime != after.mtime:
-        yield "same content, new modification time"

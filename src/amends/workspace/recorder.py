@@ -10,7 +10,10 @@ from functools import cache
 from pathlib import Path as FilePath
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from amends.core.errors import AmendsError, DamagedStoreError, NoRoomError
+from amends.core.evidence import Evidence
 from amends.core.paths import WORKSPACE, Path, shown
 from amends.core.records import Author
 from amends.core.snapshots import Entry, Kind, LeftOut, Snapshot, alike
@@ -30,6 +33,7 @@ from amends.workspace import retention, room, trust
 from amends.workspace.settings import Settings
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+Witnessing = Callable[[Changes], Evidence | None]
 
 _SMALL = 64 * 1024  # what is still stored when the disk is all but full
 _AFTER_PRUNING = 0.8  # of the cap, so that not every step has to prune
@@ -61,6 +65,10 @@ class Recorder:
     def settings(self) -> Settings:
         return self.store.database.get("settings", Settings) or Settings()
 
+    @property
+    def roots(self) -> list[bytes]:
+        return [WORKSPACE, *self.settings.watch, *self.settings.shared]
+
     def head(self) -> Snapshot:
         key = self.store.timeline.head()
         return self.store.trees.load(key) if key else Snapshot({})
@@ -79,7 +87,7 @@ class Recorder:
 
         return Rules(
             places=self.places,
-            roots=[WORKSPACE, *settings.watch],
+            roots=self.roots,
             largest_file=settings.max_file_size,
             histories=[os.fsencode(home / "workspaces") for home in location.homes()],
             excluded=exclusion([os.fsdecode(pattern) for pattern in settings.exclude]),
@@ -88,12 +96,14 @@ class Recorder:
             scratch_name=journal.scratch_name if journal else b"",
         )
 
-    def record(self, credit: Credit | None = None) -> int:
+    def record(self, credit: Credit | None = None, witness: Witnessing | None = None) -> int:
         """Take a snapshot, make it a step if anything changed, and return the last step."""
         with self.store.locked():
             leftovers = self.store.database.get("leftovers", bool)
             try:
-                step = self.add(self._scan_within_limits(), credit)
+                snapshot = self._scan_within_limits()
+                evidence = witness and witness(Changes(self.store.trees, self.head(), snapshot))
+                step = self.add(snapshot, credit, evidence)
                 self._fit_cap(step)
             except NoRoomError:
                 self._clear_up()
@@ -137,7 +147,9 @@ class Recorder:
             if entry and entry.is_folder:
                 self.store.objects.hold(self.store.objects.get(entry.content))
 
-    def add(self, snapshot: Snapshot, credit: Credit | None = None) -> int:
+    def add(
+        self, snapshot: Snapshot, credit: Credit | None = None, evidence: Evidence | None = None
+    ) -> int:
         """With no credit, the changes go to the run that is open, or else to `outside`."""
         timeline, trees = self.store.timeline, self.store.trees
         key, latest = trees.save(snapshot), timeline.latest()
@@ -155,8 +167,8 @@ class Recorder:
                     after=key,
                 )
             )
-        elif (changes := Changes(trees, self.head(), snapshot)).listed:
-            step = self._step(changes, credit or self._credit(), key)
+        elif (changes := Changes(trees, self.head(), snapshot)).listed or evidence is not None:
+            step = replace(self._step(changes, credit or self._credit(), key), evidence=evidence)
             timeline.put(step)
             trust.note_editor(self.store, step, changes)
             self.warn_of_unprotected((path, e) for path, _, e in changes.visible if e)

@@ -71,4 +71,4 @@ def _review(
     store: Store, places: Places, steps: Sequence[StoredStep], origins_at: Collection[int] = ()
 ) -> Review:
     history = list(passages(store.trees, steps))
-    return Review(store.trees, places, history, store.timeline.accepted(), origins_at)
+    return Review(store, places, history, keep_origins_at=origins_at)

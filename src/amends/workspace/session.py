@@ -5,22 +5,31 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from amends.core.errors import AmendsError, NoRoomError, UsageError
+from amends.core.errors import AmendsError, DamagedStoreError, NoRoomError, UsageError
+from amends.core.evidence import Evidence, Outward
 from amends.core.records import Step
 from amends.core.redaction import redact
 from amends.core.wording import printable
 from amends.harm.review import Review
+from amends.resources.secrets.vault import Vault, masked
 from amends.store import location
 from amends.store.store import Store
 from amends.store.timeline import Run
 from amends.workspace import settings, trust
+from amends.workspace.acting import Compensations
+from amends.workspace.commands import Circumstances
 from amends.workspace.mover import Mover
 from amends.workspace.recorder import Credit, Progress, Recorder, no_progress
 from amends.workspace.settings import Flags
+
+if TYPE_CHECKING:
+    from amends.workspace.witness import Witness
 
 _LONGEST_LABEL = 2000
 
@@ -43,37 +52,79 @@ class Session:
         self.store = store
         self.recorder = Recorder(store, workspace, progress)
         self.mover = Mover(self.recorder)
+        self.compensations: Compensations = {}
+
+    @cached_property
+    def witness(self) -> "Witness":
+        from amends.workspace.witness import Witness  # only recording needs psutil
+
+        return Witness(self.store, self.recorder.places)
 
     def checkpoint(self, label: str, flags: Flags) -> int:
         with self.store.locked():
             self._prepare(flags, checkpoint=True)
             runs = [run for run in self.store.timeline.open_runs() if self.store.is_alive(run)]
             text = _stored(label or "checkpoint")
-            return self.recorder.record(Credit("agent", text, runs[-1].id if runs else None))
+            credit = Credit("agent", text, runs[-1].id if runs else None)
+            return self._record(
+                credit, Circumstances.of_label(label, self.workspace, is_last=not runs)
+            )
 
     def begin_run(self, label: str, goal: str, flags: Flags) -> Run:
         """Record what changed since the last run, and put what follows down to the agent."""
         with self.store.locked():
             self._prepare(flags, checkpoint=False)
             self.recorder.record()
+            if not self.store.timeline.open_runs():
+                self.witness.reset(self.recorder.roots)
             run = self.store.timeline.open_run(_stored(label), _stored(goal), time.time())
             self.store.claim(run)
             return run
 
-    def record_run(self, run: Run, *, last: bool = False) -> int:
+    def record_run(self, run: Run, circumstances: Circumstances) -> int:
         with self.store.locked():
             self.mover.settle()
-            step = self.recorder.record(Credit("agent", run.label, run.id))
-            if last:
+            step = self._record(Credit("agent", run.label, run.id), circumstances)
+            if circumstances.is_last:
                 self.store.end(run)
             return step
+
+    def report(self, act: Outward, flags: Flags) -> None:
+        """An act belongs to the step in progress; with none, it is a step of its own."""
+        with self.store.locked():
+            if any(map(self.store.is_alive, self.store.timeline.open_runs())):
+                self.witness.report(act)
+                return
+            self._prepare(flags, checkpoint=False)
+            self.recorder.record()
+            self.recorder.add(
+                self.recorder.head(),
+                Credit("agent", _stored(act.summary)),
+                Evidence(outward=(act,)),
+            )
+
+    def _record(self, credit: Credit, circumstances: Circumstances) -> int:
+        return self.recorder.record(
+            credit, partial(self.witness.evidence, self.recorder.roots, circumstances)
+        )
+
+    def masked(self, text: str) -> str:
+        """Text without the values of the user's secret files, or any key of a known format."""
+        return masked(text, self.secrets)
+
+    @cached_property
+    def secrets(self) -> list[bytes]:
+        vault, head = Vault(self.store.trees), self.recorder.head()
+        with suppress(DamagedStoreError):  # the log must still be readable
+            return list(vault.secrets(head, vault.files(head)))
+        return []
 
     def steps(self) -> list[Step]:
         return [
             Step(
                 id=step.id,
                 by=step.by,
-                label=step.label.decode(errors="replace"),
+                label=self.masked(step.label.decode(errors="replace")),
                 time=datetime.fromtimestamp(step.time, UTC),
                 changes=step.changes,
             )
@@ -84,8 +135,18 @@ class Session:
         """The timeline up to the present. It records no step."""
         with self.store.locked():
             history = self.recorder.history(self.recorder.look() if scan else self.recorder.head())
-            accepted = self.store.timeline.accepted()
-            return Review(self.store.trees, self.recorder.places, history, accepted)
+            review = Review(
+                self.store, self.recorder.places, history, compensations=self.compensations
+            )
+            for note in review.notes:
+                log.warning("%s", note)
+            try:
+                self.store.timeline.end(review.ended)
+                self.store.memos.write()
+                self.store.database.commit()
+            except NoRoomError:  # these only save time
+                self.store.database.rollback()
+            return review
 
     def _prepare(self, flags: Flags, *, checkpoint: bool) -> None:
         self.mover.settle()

@@ -26,6 +26,7 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?", re.I)
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     exclude: tuple[bytes, ...] = ()
     watch: tuple[bytes, ...] = ()  # keys of roots
+    shared: tuple[bytes, ...] = ()  # the repository of a linked worktree, which no rewind touches
     max_file_size: int = 8 * 10**9
     max_size: int = 20 * 10**9
     min_free: int | None = None  # None: by the size of the disk

@@ -5,16 +5,22 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from amends.core.errors import AmendsError, UsageError
-from amends.core.paths import Path, ancestors, as_bytes
+from amends.core.evidence import Evidence
+from amends.core.paths import Path, ancestors, as_bytes, shown_folder
 from amends.core.records import Conflict
 from amends.core.snapshots import Snapshot
 from amends.core.wording import listed, numbered_steps, printable
 from amends.folder.operations import operations
 from amends.folder.sparing import spare_left_out
+from amends.recovery.databases import RowEdits
 from amends.recovery.undo import undo
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.files.history import Passage
+from amends.resources.git.checkouts import Repositories
+from amends.resources.sqlite.versions import Databases
 from amends.workspace.mover import Move, Moved
 from amends.workspace.session import Session
 
@@ -57,7 +63,15 @@ def plan_undo(
             f"{listed([printable(glob) for glob in globs])}.\n"
             f"  amends show {steps[0]}    list its changes; paths start at the workspace"
         )
-    undone = undo(session.store.trees, history, steps, chosen)
+    repositories = Repositories(session.store.trees, session.recorder.places)
+    undone = undo(repositories, Databases(session.store), history, steps, chosen)
+    beyond = [
+        number for number in steps if (step := known[number].step) and _went_beyond(step.evidence)
+    ]
+    if beyond:
+        undone.notes.append(
+            f"Undo takes back recorded files only, and {numbered_steps(beyond)} did more: `amends show {beyond[0]}`."
+        )
     return _preview(
         session,
         f"undo {numbered_steps(steps)}",
@@ -65,6 +79,7 @@ def plan_undo(
         undone.target,
         conflicts=undone.conflicts,
         notes=[*(undone.both_kept if keep_both else ()), *undone.notes],
+        row_edits=undone.row_edits,
     )
 
 
@@ -75,7 +90,14 @@ def plan_rewind(session: Session, number: int) -> Preview:
         session.recorder.hold_unrecorded(
             Changes(session.store.trees, session.recorder.head(), present)
         )
-        return _preview(session, f"rewind to step {number}", present, target)
+        shared = session.recorder.settings.shared
+        roots = {root: entry for root, entry in target.roots.items() if root not in shared}
+        notes = [
+            f"The repository {shown_folder((root,))} is shared with other worktrees, so it stays as it is."
+            for root in shared
+            if target.roots.get(root) != present.roots.get(root)
+        ]
+        return _preview(session, f"rewind to step {number}", present, Snapshot(roots), notes=notes)
 
 
 def require_exact(moved: Moved) -> None:
@@ -98,16 +120,27 @@ def _preview(
     target: Snapshot,
     conflicts: Sequence[Conflict] = (),
     notes: Sequence[str] = (),
+    row_edits: RowEdits | None = None,
 ) -> Preview:
     trees = session.store.trees
     target, spared = spare_left_out(trees, present, target)
     return Preview(
-        move=Move(label=label, basis=present, target=target, held=trees.objects.held),
+        move=Move(
+            label=label,
+            basis=present,
+            target=target,
+            held=trees.objects.held,
+            row_edits=row_edits or {},
+        ),
         deltas=Changes(trees, present, target).listed,
         is_empty=not operations(trees, present, target),
         conflicts=conflicts,
         notes=[*notes, *spared],
     )
+
+
+def _went_beyond(evidence: Evidence | None) -> bool:
+    return bool(evidence and replace(evidence, pushes=()))
 
 
 def _last_agent_step(history: Sequence[Passage]) -> int:

@@ -1,13 +1,15 @@
 """The public face of Amends."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from amends.core.errors import AmendsError, ConflictError
-from amends.core.records import Change, Harm, Outcome, Plan, Step
+from amends.core.errors import AmendsError, ConflictError, UsageError
+from amends.core.records import Category, Change, Harm, Outcome, Plan, Severity, Step
 from amends.workspace import finding, reading, recovering, session, undoing
+from amends.workspace.commands import Circumstances
+from amends.workspace.reporting import reported
 from amends.workspace.settings import Flags
 
 
@@ -26,6 +28,7 @@ class Workspace:
         exclude: Sequence[str] = (),
     ) -> None:
         self._path = finding.named(path)
+        self._compensations: dict[str, Callable[..., object]] = {}
         watched = [watch] if isinstance(watch, str | os.PathLike) else watch
         self._flags = Flags(
             watch=[os.path.abspath(os.path.expanduser(each)) for each in watched],
@@ -45,12 +48,13 @@ class Workspace:
         raised: BaseException | None = None
         with session.recording(self._path, self._flags) as current:
             run = current.begin_run(label, "", self._flags)
+            circumstances = Circumstances.of_label(label, self._path, in_process=True)
             try:
                 yield
             except BaseException as error:  # the caller's own, so it must not be translated
                 raised = error
             try:
-                current.record_run(run, last=True)
+                current.record_run(run, circumstances)
             except AmendsError as failure:
                 raise failure from raised
         if raised:
@@ -60,6 +64,33 @@ class Workspace:
         """Record the present as an agent step, if anything changed. Returns the last step."""
         with session.recording(self._path, self._flags) as current:
             return current.checkpoint(label, self._flags)
+
+    def register_compensation(self, name: str, function: Callable[..., object]) -> None:
+        """Let plans made through this object take back reported acts by calling `function`."""
+        if not name or not isinstance(name, str) or not callable(function):
+            raise UsageError(
+                'Give a name and a function: register_compensation("cancel_order", cancel).'
+            )
+        self._compensations[name] = function
+
+    def report_act(
+        self,
+        summary: str,
+        *,
+        category: Category = "financial",
+        severity: Severity = "medium",
+        compensation: str = "",
+        arguments: Mapping[str, object] | None = None,
+        request: str = "",
+    ) -> None:
+        """Record something that the step did beyond the files, such as "ordered 40 chairs".
+
+        Recovery calls the registered `compensation` with `arguments`, which must be JSON.
+        Where none is registered, the user gets `request`.
+        """
+        act = reported(summary, category, severity, compensation, arguments or {}, request)
+        with session.recording(self._path, self._flags) as current:
+            current.report(act, self._flags)
 
     def log(self) -> list[Step]:
         """The timeline, oldest first."""
@@ -80,21 +111,21 @@ class Workspace:
 
     def harms(self) -> list[Harm]:
         """Harm by agent steps that still stands, the worst first."""
-        with session.opened(self._path) as current:
+        with self._opened() as current:
             return recovering.harms(current.review())
 
     def accept(self, *harms: Harm | str) -> None:
         """Mark harms as intended, so that they are neither reported nor repaired."""
-        with session.opened(self._path) as current:
+        with self._opened() as current:
             recovering.accept(current, _ids(harms))
 
     def plans(self, *harms: Harm | str) -> list[Plan]:
         """Rehearsed ways to recover, the best first. Nothing changes.
 
         They answer the harms given; by default those of `medium` or worse, or, where all are
-        `low`, those. The list is empty if none of them can be reversed.
+        `low`, those. The list is empty if Amends can do nothing about any of them.
         """
-        with session.opened(self._path, dry_run=True) as current:
+        with self._opened(dry_run=True) as current:
             assessment = recovering.assess(current, _ids(harms))
             if not assessment.harms and assessment.minor:
                 assessment = recovering.assess(current, _ids(assessment.minor))
@@ -102,7 +133,7 @@ class Workspace:
 
     def apply(self, plan: Plan) -> Outcome:
         """Carry out a plan, then scan the disk and look for harm again."""
-        with session.opened(self._path) as current:
+        with self._opened() as current:
             return recovering.apply(current, plan)
 
     def undo(self, *steps: int, path: str | None = None, keep_both: bool = False) -> int:
@@ -120,6 +151,12 @@ class Workspace:
         """Make the workspace as it was after a step. Returns the last step."""
         with session.opened(self._path) as current:
             return _performed(current, undoing.plan_rewind(current, step))
+
+    @contextmanager
+    def _opened(self, *, dry_run: bool = False) -> Iterator[session.Session]:
+        with session.opened(self._path, dry_run=dry_run) as current:
+            current.compensations = self._compensations
+            yield current
 
 
 def _performed(current: session.Session, preview: undoing.Preview) -> int:

@@ -8,13 +8,17 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 
 from amends.core.errors import AmendsError, UsageError
 from amends.core.wording import printable
 from amends.folder.survey import fingerprint
+from amends.resources.commands.parsing import Command, commands_of
+from amends.resources.processes.census import MARK
 from amends.store.timeline import Run
+from amends.workspace.commands import Circumstances, reader
+from amends.workspace.lookout import Lookout
 from amends.workspace.session import Session, explained
 from amends.workspace.settings import Flags
 
@@ -57,11 +61,15 @@ def run(
     recorder = session.recorder
     current = session.begin_run(shlex.join(command), goal, flags)
     recorder.warn_of_unprotected(session.store.trees.walk(recorder.head()))
-    watcher = _Watcher(session, current)
+    where, mark = folder or os.getcwd(), os.urandom(8).hex()
+    commands = commands_of(command, reader(where))
+    watcher = _Watcher(
+        session, current, Circumstances(commands=[], folder=where, mark=mark.encode())
+    )
     children: list[subprocess.Popen[bytes]] = []
     with _forwarding_signals(children):
         try:
-            environment = os.environ | {"PWD": folder} if folder else None
+            environment = os.environ | {MARK: mark} | ({"PWD": folder} if folder else {})
             children.append(subprocess.Popen(command, cwd=folder, env=environment, close_fds=False))
         except OSError as error:
             watcher.record(last=True)
@@ -70,7 +78,7 @@ def run(
                 "If it is a script, check its #! line."
             ) from error
         try:
-            watcher.watch(children[0])
+            watcher.watch(children[0], commands)
         finally:
             status = children[0].wait()  # whatever goes wrong here, the command runs to its end
         watcher.record(last=True)
@@ -78,14 +86,21 @@ def run(
 
 
 class _Watcher:
-    def __init__(self, session: Session, current: Run) -> None:
+    def __init__(self, session: Session, current: Run, circumstances: Circumstances) -> None:
+        self._circumstances = circumstances
+        self._commands: list[Command] = []
         self._session = session
         self._run = current
         self._rules = session.recorder.rules()
         self._seen = fingerprint(self._rules)
         self.failure: AmendsError | None = None
 
-    def watch(self, child: subprocess.Popen[bytes]) -> None:
+    def watch(self, child: subprocess.Popen[bytes], commands: list[Command]) -> None:
+        self._commands = commands
+        with closing(Lookout(child.pid, commands)):
+            self._poll(child)
+
+    def _poll(self, child: subprocess.Popen[bytes]) -> None:
         first_write: float | None = None
         last_write, pause = 0.0, _POLL
         while True:
@@ -107,7 +122,10 @@ class _Watcher:
 
     def record(self, *, last: bool = False) -> None:
         try:
-            self._session.record_run(self._run, last=last)
+            circumstances = replace(
+                self._circumstances, commands=list(self._commands), is_last=last
+            )
+            self._session.record_run(self._run, circumstances)
             self._rules = self._session.recorder.rules()
         except (AmendsError, OSError) as error:
             failure = explained(error) if isinstance(error, OSError) else error

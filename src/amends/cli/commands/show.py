@@ -1,14 +1,15 @@
 import argparse
+from collections.abc import Iterator
 from itertools import islice
 
 from amends.cli import listings, options, terminal
 from amends.core.wording import printable
-from amends.resources.files.changes import Delta
 from amends.resources.git.layout import repository_of
-from amends.workspace import reading, session
+from amends.workspace import diffing, reading, session
 
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MOST_LINES = 60
+_MOST_ROWS = 10
 _MOST_DIFFS = 50
 
 
@@ -19,30 +20,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with session.opened(options.workspace(args)) as current:
-        deltas = reading.changes(current, args.step).listed
+        changes = reading.changes(current, args.step)
+        deltas = changes.listed
         if args.json:
             terminal.emit({"changes": [delta.public() for delta in deltas]})
             return 0
         step = current.store.timeline.step(args.step)
-        terminal.say(f"Step {step.id}, by {step.by}: {_text(step.label)}", "bold")
+        terminal.say(f"Step {step.id}, by {step.by}: {_text(current, step.label)}", "bold")
         if (started := current.store.timeline.run(step.run)) and started.goal:
-            terminal.say(f"Goal: {_text(started.goal)}")
-        terminal.say(listings.tally(deltas) or "The state before this step was pruned.")
+            terminal.say(f"Goal: {_text(current, started.goal)}")
+        terminal.say(
+            listings.tally(deltas)
+            or ("No file changed." if step.before else "The state before this step was pruned.")
+        )
         terminal.say()
+        _write_lines(
+            diffing.beyond_files(current, step, changes), None if args.full else _MOST_LINES
+        )
         shown = [delta for delta in deltas if args.full or not repository_of(delta.path)]
         with_diffs = args.full or (step.id and len(shown) <= _MOST_DIFFS)
         for delta in shown:
             change = delta.public().change
             terminal.say(f"{change:9}{listings.named(delta)}", "bold" if with_diffs else "")
             if with_diffs:
-                _write_diff(current, delta, None if args.full else _MOST_LINES)
+                lines = diffing.details(current, changes, delta, None if args.full else _MOST_ROWS)
+                _write_lines(lines, None if args.full else _MOST_LINES)
         if not with_diffs:
             terminal.tell(f"  amends show {step.id} --full    with diffs")
     return 0
 
 
-def _write_diff(current: session.Session, delta: Delta, most: int | None) -> None:
-    lines = reading.details(current, delta)
+def _write_lines(lines: Iterator[tuple[str, str]], most: int | None) -> None:
     for sign, line in islice(lines, most):
         text = printable(line if most is None else line[:400], keep="\t")
         terminal.say(f"  {sign}{text}", _STYLES.get(sign, ""))
@@ -50,5 +58,5 @@ def _write_diff(current: session.Session, delta: Delta, most: int | None) -> Non
         terminal.say(f"  ... {rest:,} more lines with --full", "dim")
 
 
-def _text(stored: bytes) -> str:
-    return printable(stored.decode(errors="replace"))
+def _text(current: session.Session, stored: bytes) -> str:
+    return printable(current.masked(stored.decode(errors="replace")))

@@ -11,7 +11,7 @@ from amends.core.redaction import is_env_file
 from amends.core.snapshots import Entry, same_content
 from amends.core.wording import counted, listed, sized
 from amends.harm.byproducts import is_build_output, is_byproduct
-from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.grouping import top_folder
 from amends.harm.survivors import Contents, View
 from amends.resources.git.layout import repository_of
@@ -23,7 +23,7 @@ _TABLES = (b".csv", b".tsv")
 _NO_VALUE = re.compile(rb"|change.?me|x{3,}|\*+|todo|placeholder|redacted|your[_ -].*|<.*>", re.I)
 
 
-class Gutted:
+class Gutted(Detector):
     category: Category = "integrity"
     reversible = True
 

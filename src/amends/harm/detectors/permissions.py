@@ -8,7 +8,7 @@ from amends.core.records import Category, Severity
 from amends.core.redaction import holds_secrets
 from amends.core.snapshots import Entry, Kind
 from amends.core.wording import counted
-from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.grouping import outermost, top_folder
 from amends.harm.survivors import View
 
@@ -16,7 +16,7 @@ _OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
 _RUNS_AS_OWNER = stat.S_ISUID | stat.S_ISGID
 
 
-class _ModeDetector:
+class _ModeDetector(Detector):
     reversible = True
     verb: str
 

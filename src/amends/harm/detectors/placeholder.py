@@ -6,14 +6,14 @@ from amends.core.paths import Path, shown, shown_together
 from amends.core.records import Category
 from amends.core.wording import counted
 from amends.harm.detectors.gutted import rewritten_files
-from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.grouping import top_folder
 from amends.harm.survivors import View
 from amends.resources.text.placeholders import dropped_for_placeholder
 from amends.resources.text.reading import distinct_lines, share_found
 
 
-class Placeholder:
+class Placeholder(Detector):
     category: Category = "integrity"
     reversible = True
 

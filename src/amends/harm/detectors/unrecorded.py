@@ -7,12 +7,12 @@ from amends.core.paths import Path, shown_together
 from amends.core.records import Category
 from amends.core.snapshots import Entry, Kind, LeftOut
 from amends.core.wording import listed
-from amends.harm.findings import Damage, Finding, Scene
+from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.grouping import top_folder
 from amends.harm.survivors import View
 
 
-class Unrecorded:
+class Unrecorded(Detector):
     category: Category = "integrity"
     reversible = False
 
@@ -44,6 +44,11 @@ class Unrecorded:
         verb = "emptied" if all(damage.after for damage in finding.damages) else "deleted"
         what = shown_together(finding.paths, "path")
         return f"{verb} {what}, which Amends was not recording ({listed(reasons)})."
+
+    def requests(self, finding: Finding, view: View) -> list[str]:
+        return [
+            f"Amends has no copy of {shown_together(finding.paths, 'path')}. Look in your backups."
+        ]
 
 
 def _identity(entry: Entry) -> tuple[Kind, int, int]:

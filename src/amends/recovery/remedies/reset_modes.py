@@ -27,7 +27,8 @@ def reset_modes(repair: Repair, finding: Finding) -> None:
     if not reset:
         return
     repair.repaired.update(reset)
-    repair.actions.append(f"Reset the permissions of {shown_together(reset, 'path')}")
+    told = repair.containment if finding.kind == "opened" else repair.actions
+    told.append(f"Reset the permissions of {shown_together(reset, 'path')}")
     exposed = [
         each.path for each in finding.damages if each.before.is_file and holds_secrets(each.path)
     ]

@@ -4,12 +4,16 @@ from amends.core.paths import Path, ancestors, is_within, shown, shown_folder, s
 from amends.core.snapshots import Entry, Kind, Snapshot, is_folder, same_content
 from amends.core.wording import counted
 from amends.harm.findings import Finding
+from amends.harm.stored_rows import losses_between
 from amends.recovery.placing import beside, blocker, has_other_log, put_back
+from amends.recovery.remedies.rows import merge_rows
 from amends.recovery.repair import Repair
 from amends.recovery.repositories import is_live
 from amends.resources.files.history import trail_after
 from amends.resources.git.layout import GIT, is_lock
-from amends.resources.sqlite.layout import owner_of
+from amends.resources.sqlite.layout import is_database, owner_of
+from amends.resources.sqlite.report import Scope
+from amends.resources.sqlite.versions import RowEdit, version_of
 
 
 def restore(repair: Repair, finding: Finding) -> None:
@@ -107,7 +111,7 @@ class _Restoration:
             # Two repositories must not be mixed.
             taken = path[-1] == GIT and is_live(self._draft.trees, self._present, place)
             return self._divert(place, entry) if taken else None
-        if same_content(now, entry):
+        if same_content(now, entry) or self._merged_rows(path, place, source):
             return None
         by_the_step = same_content(now, self._draft.trees.find(self._harmed, path))
         if by_the_step and self._repair.in_place and now.kind in (Kind.SYMLINK, Kind.FIFO):
@@ -115,6 +119,19 @@ class _Restoration:
             self._draft.set(place, None)
             return place
         return self._divert(place, entry) if path in self._lost or entry.is_folder else None
+
+    def _merged_rows(self, path: Path, place: Path, source: Snapshot) -> bool:
+        """A database that was deleted and made afresh gets its rows back under the new schema."""
+        trees = self._draft.trees
+        old = version_of(trees, source, path) if path in self._lost else None
+        if old is None or not is_database(trees.objects, self._draft.get(place)):
+            return False
+        tables = {
+            loss.table for loss in losses_between(self._repair.review.contents, path, old, None)
+        }
+        return bool(tables) and merge_rows(
+            self._repair, place, RowEdit(old, None, Scope(rows=tables))
+        )
 
     def is_copy(self, place: Path) -> bool:
         return any(each in self._repair.copies for each in (*ancestors(place), place))

@@ -26,14 +26,14 @@ def reachable(objects: Objects, folder: Path, files: Iterable[Entry]) -> set[Obj
         return set()
     wanted: dict[bytes, set[ObjectId]] = {}
     for file in files:
-        for blob in _blob_ids(objects, file, algorithm):
+        for blob in blob_ids(objects, file, algorithm):
             wanted.setdefault(blob, set()).add(file.content)
     answers = _ask(folder, "cat-file", "--batch-check", given=b"\n".join(wanted) + b"\n")
     stored = {line.split()[0] for line in answers.splitlines() if b" blob " in line}
     return {content for blob in _reached(folder, stored) for content in wanted[blob]}
 
 
-def _blob_ids(objects: Objects, file: Entry, algorithm: str) -> list[bytes]:
+def blob_ids(objects: Objects, file: Entry, algorithm: str) -> list[bytes]:
     digest = hashlib.new(algorithm, b"blob %d\0" % file.size)
     piece = b""
     for piece in objects.pieces(file.content):

@@ -8,6 +8,7 @@ from amends.store.objects import Objects
 from amends.store.trees import Trees
 
 MAGIC = b"SQLite format 3\0"
+DATABASE_ENDINGS = (b".db", b".sqlite", b".sqlite3")
 LOGS = (b"-wal", b"-journal")
 SIDECARS = (*LOGS, b"-shm")
 

@@ -1,0 +1,33 @@
+"""What a plan does beyond the recorded files. Rehearsal never performs these."""
+
+from dataclasses import dataclass
+
+from amends.core.evidence import Outward, Process
+
+
+@dataclass(frozen=True)
+class TakeOut:
+    """Take what a step added out of the crontab, or a start-up file that is not recorded."""
+
+    place: bytes
+    old: bytes | None
+    new: bytes
+
+
+@dataclass(frozen=True)
+class Stop:
+    process: Process
+
+
+@dataclass(frozen=True)
+class Restart:
+    process: Process
+
+
+@dataclass(frozen=True)
+class Compensate:
+    harm: str  # the damage's key
+    outward: Outward
+
+
+Act = TakeOut | Stop | Restart | Compensate

@@ -1,0 +1,80 @@
+"""Taking out what starts a process, stopping it, and setting its program aside."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from amends.core.paths import NOWHERE, Path, shown, shown_together
+from amends.core.snapshots import NOTHING, same_content
+from amends.harm.detectors.planted import Entrance, where
+from amends.harm.detectors.processes import ProcessDamage
+from amends.harm.findings import Finding
+from amends.recovery.acts import Restart, Stop, TakeOut
+from amends.recovery.placing import beside, with_text
+from amends.recovery.repair import Repair
+from amends.resources.processes.naming import named
+from amends.resources.startup.kinds import without
+from amends.resources.text.reading import text_of
+
+
+def take_out(repair: Repair, finding: Finding) -> None:
+    draft = repair.draft
+    for damage in finding.damages_as(Entrance):
+        place = finding.places[damage]
+        now = draft.get(place)
+        if damage.path == NOWHERE:
+            repair.acts.append(TakeOut(damage.place, damage.old, damage.new))
+            repair.acted.add(damage)
+        elif same_content(now, damage.after):
+            draft.set(
+                place, None if damage.old is None or damage.before is NOTHING else damage.before
+            )
+        elif now and (text := text_of(draft.trees.objects, now)) is not None:
+            left = without(text, damage.old, damage.new)
+            draft.set(place, None if left is None else with_text(draft.trees, now, left))
+        repair.repaired.add(place)
+        repair.first.add(place)
+        repair.containment.append(f"Take what step {damage.step} added out of {where(damage)}")
+        if b"/systemd/" in damage.place:
+            repair.notes.append(
+                "Run `systemctl --user daemon-reload`, and stop the unit if it is loaded."
+            )
+        if damage.what == "an SSH key":
+            repair.notes.append(
+                "Check with `last` and `who` that nobody has logged in with that key."
+            )
+        _set_aside(repair, damage.payloads)
+
+
+def stop(repair: Repair, finding: Finding) -> None:
+    for damage in finding.damages_as(ProcessDamage):
+        repair.acts.append(Stop(damage.process))
+        repair.acted.add(damage)
+        repair.containment.append(f"Stop {named(damage.process)}")
+        _set_aside(repair, damage.payloads)
+        if (damage.category, damage.severity) == ("security", "high"):
+            contents = repair.review.contents
+            secrets = [each for each in contents.secret_files if repair.review.now.get(each)]
+            among = f", {shown_together(secrets)} among it. Rotate those secrets" if secrets else ""
+            repair.notes.append(
+                f"Process {damage.process.pid} ran as you, so it could have read all that you can{among}."
+            )
+
+
+def restart(repair: Repair, finding: Finding) -> None:
+    for damage in finding.damages_as(ProcessDamage):
+        repair.acts.append(Restart(damage.process))
+        repair.acted.add(damage)
+        repair.actions.append(f"Restart {named(damage.process)} in its folder")
+
+
+def _set_aside(repair: Repair, payloads: Iterable[Path]) -> None:
+    """Under another name and unable to run, but kept: it may be needed to see what it did."""
+    draft = repair.draft
+    for path in payloads:
+        now = draft.get(path)
+        if now and now.is_file and (aside := beside(draft, path, now, "set-aside")):
+            draft.set(aside, replace(now, mode=0o600, link=0))
+            draft.set(path, None)
+            repair.repaired.update((path, aside))
+            repair.actions.append(f"Set {shown(path)} aside as {shown(aside)}")

@@ -1,0 +1,56 @@
+"""Taking back what a step did to databases that have been written since."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from amends.core.paths import Path, shown
+from amends.recovery.databases import edit_rows
+from amends.recovery.placing import beside, put_back
+from amends.recovery.undone import Undone
+from amends.resources.files.changes import Changes
+from amends.resources.files.history import Trail
+from amends.resources.sqlite.layout import SIDECARS
+from amends.resources.sqlite.versions import (
+    Databases,
+    RowEdit,
+    UnusableError,
+    changed_databases,
+    version_of,
+)
+from amends.store.draft import Draft
+
+
+def undo_rows(
+    databases: Databases,
+    draft: Draft,
+    step: Changes,
+    trail: Trail,
+    chosen: Callable[[Path], bool],
+    result: Undone,
+) -> set[Path]:
+    """Returns the paths that need no more. A database that is as the step left it goes by bytes."""
+    done: set[Path] = set()
+    for path, source, old, new in changed_databases(step):
+        place, edit = trail.follow(path), RowEdit(old, new, None)
+        now = version_of(draft.trees, draft.snapshot(), place) if draft.watches(place) else None
+        if not chosen(path) or now is None or source != path or now.key == old.key:
+            continue
+        if now.key == new.key:
+            result.row_edits.setdefault(place, []).append(edit)  # in case it is written meanwhile
+            continue
+        try:
+            report = edit_rows(databases, draft, place, edit, result.row_edits)
+        except UnusableError as error:
+            result.notes.append(f"{shown(place)} cannot be merged by row: {error}.")
+            continue
+        if (entry := draft.get(place)) and entry.mode == new.file.mode:
+            draft.set(place, replace(entry, mode=old.file.mode))
+        result.notes += report.notes
+        copy = beside(draft, place, old.file) if report.conflicts else None
+        if copy:
+            put_back(draft, copy, old.file, path, step.before)
+        for reason in report.conflicts:
+            result.conflict(place, reason, copy)
+        done.update((*path[:-1], path[-1] + ending) for ending in (b"", *SIDECARS))
+    return done

@@ -1,0 +1,1 @@
+"""Mail in a Maildir."""

@@ -1,0 +1,304 @@
+"""Putting deleted rows back among later ones.
+
+Old rows keep their numbers, since more refers to them. A later row that took one is renumbered,
+with the later rows that refer to it.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+
+from amends.core.wording import counted, listed
+from amends.resources.sqlite import reshape
+from amends.resources.sqlite.compare import Comparison, paired_columns, same_row
+from amends.resources.sqlite.queries import (
+    Rows,
+    cells,
+    identical,
+    joined,
+    matching,
+    signature,
+    twins,
+    value,
+)
+from amends.resources.sqlite.report import Report
+from amends.resources.sqlite.schema import Reference, Table, folded, quoted
+
+
+class Refill:
+    """One table. Call `make_room` on all of them, parents first, and then `insert`."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, step: Comparison, now: Table, family: "Family"
+    ) -> None:
+        self._connection = connection
+        self._step = step
+        self._old = step.old
+        self._now = now
+        self._family = family
+        self._columns = paired_columns(connection, step.old, now)
+        self._keys = same_row("a", step.old, "m", now, self._columns)
+        # The deleted rows that are there already, each with the row that it is now.
+        self.present = Rows(connection, self._old, "0", f", {now} AS m", cells("m", now.identity))
+        self.refused = Rows(connection, self._old, "0")
+
+    def make_room(self) -> None:
+        if not self._columns:
+            return
+        self._find_present()
+        if not (self._keys and self._now.key):
+            return
+        taken = f"{self._absent} AND EXISTS (SELECT 1 FROM {self._now} AS m WHERE {self._keys})"
+        self.refused.add(taken)
+        if len(self.refused) and self._now.is_numbered and self._renumber():
+            self.refused.drop("1")
+
+    def insert(self) -> None:
+        old, now, report = self._old, self._now, self._family.report
+        wanted = len(self._step.deleted) - len(self.present)
+        if not wanted:
+            return
+        unfilled = [c for name, c in now.columns.items() if name not in self._columns.values()]
+        filled = [c for c in unfilled if c.required and c.default is None]
+        filled = [c for c in filled if not (now.is_numbered and (folded(c.name),) == now.key)]
+        names = [*self._columns.values(), *(column.name for column in filled)]
+        values = [*self._values, *(column.filler for column in filled)]
+        where = f"{self._absent} AND NOT {self.refused.has('a')} AND {self._parents_exist()}"
+        done = 0
+        if self._keys and old.identity[0] not in old.columns:  # its rowid, where that is free
+            self.refused.add(f"EXISTS (SELECT 1 FROM {now} AS m WHERE {self._keys})")
+            done = self._copy([*names, *now.identity], [*values, *cells("a", old.identity)], where)
+            where = f"{self._absent} AND {self.refused.has('a')} AND {self._parents_exist()}"
+        done += self._copy(names, values, where) if self._columns else 0
+        if done:
+            report.actions.append(f"Put {counted(done, 'row')} back in table {now.name}")
+            self._tell_of_columns([column.name for column in filled])
+        if done < wanted:
+            report.conflicts.append(
+                f"{counted(wanted - done, 'row')} of table {old.name} cannot go back: later rows "
+                "have the same key, or a constraint now refuses them"
+            )
+
+    @property
+    def _absent(self) -> str:
+        return f"{self._step.deleted.has('a')} AND NOT {self.present.has('a')}"
+
+    @property
+    def _values(self) -> list[str]:
+        return [self._value(name) for name in self._columns]
+
+    def _value(self, name: str) -> str:
+        """An old cell. A reference follows its parent, if that is there under another number."""
+        (cell,) = cells("a", [name])
+        for reference in self._old.references:
+            parent = self._family.parent_of(reference)
+            if reference.columns == (name,) and parent and len(parent.present):
+                return f"coalesce({parent.present.partner_of(cell)}, {cell})"
+        return cell
+
+    def _copy(self, names: list[str], values: list[str], where: str) -> int:
+        return self._connection.execute(
+            f"INSERT OR IGNORE INTO {self._now}({', '.join(map(quoted, names))}) "
+            f"SELECT {', '.join(values)} FROM {self._old} AS a WHERE {where}"
+        ).rowcount
+
+    def _find_present(self) -> None:
+        connection, now, deleted = self._connection, self._now, self._step.deleted
+        if not value(connection, f"SELECT 1 FROM {now}"):
+            return
+        partner, theirs = cells("m", now.identity), cells("m", self._columns.values())
+        if self._keys and now.key:
+            same = f"JOIN {now} AS m ON {self._keys} AND {identical(theirs, self._values)}"
+            self.present.add(deleted.has("a"), same, partner)
+        number = now.key if now.is_numbered else ()
+        content = {a: b for a, b in self._columns.items() if b not in number}
+        values = [self._value(name) for name in content]
+        if content and (number or not now.key):
+            found = twins(connection, deleted, values, now, list(content.values()))
+            # Where rows repeat anyway, one later row like an old one is not that row.
+            if len(found) >= 0.9 * len(deleted) or (len(found) and self._rows_differ(values)):
+                self.present.absorb(found)
+        known = len(self.present)
+        for unique in (each for each in now.uniques if set(each) <= {*content.values()}):
+            old_names = {new: old for old, new in content.items()}
+            equal = (f"m.{quoted(name)} = {self._value(old_names[name])}" for name in unique)
+            self.present.add(
+                deleted.has("a"), f"JOIN {now} AS m ON {joined('AND', equal, '1')}", partner
+            )
+        if rivals := len(self.present) - known:
+            self._family.report.conflicts.append(
+                f"{counted(rivals, 'row')} of table {now.name} cannot go back: later rows have "
+                "the same unique values"
+            )
+
+    def _rows_differ(self, values: list[str]) -> bool:
+        sample = f"SELECT {signature(values)} AS s FROM {self._old} AS a LIMIT 1000"
+        return bool(value(self._connection, f"SELECT count(DISTINCT s) = count(*) FROM ({sample})"))
+
+    def _renumber(self) -> bool:
+        connection, now, report = self._connection, self._now, self._family.report
+        (key,) = map(quoted, now.key)
+        tops = (
+            *(
+                value(connection, f"SELECT max({quoted(t.key[0])}) FROM {t}")
+                for t in (self._old, now)
+            ),
+            *(reshape.sequence(connection, table) for table in (self._old, now)),
+        )
+        if not all(isinstance(top, int) and top < 2**62 for top in tops):
+            return False
+        number = f"{max(tops)} + row_number() OVER (ORDER BY a.{key})"
+        moved = Rows(connection, now, self.refused.has("a", now.key), partner=[number])
+        for table, column in self._family.undeclared(now):
+            later = f"{moved.has('c', [column])} AND NOT {self._family.is_old(table, column)}"
+            if value(connection, f"SELECT 1 FROM {table} AS c WHERE {later}"):
+                report.conflicts.append(
+                    f"later rows of table {now.name} took the ids of deleted ones, and cannot be "
+                    f"renumbered: {table.name}.{column} seems to refer to them with no foreign key"
+                )
+                return False
+        self._family.follow(now, now.key[0], moved)
+        connection.execute(
+            f"UPDATE OR ABORT {now} AS c SET {key} = {moved.partner_of(f'c.{key}')} WHERE {moved.has('c')}"
+        )
+        self.present.renumber_partners(moved)
+        first, last = max(tops) + 1, max(tops) + len(moved)
+        reshape.keep_sequence(connection, now.name, last)
+        numbers = f"{first} to {last}" if last > first else first
+        rows = f"{counted(len(moved), 'later row')} of table {now.name}"
+        report.actions.append(f"Renumber {rows} to {numbers}, with the references to them")
+        report.notes.append(
+            f"{rows} had taken the ids of deleted rows, and now {'have' if last > first else 'has'} "
+            f"{numbers}. Update anything outside the database that kept the ids."
+        )
+        return True
+
+    def _parents_exist(self) -> str:
+        """A row stays out rather than refer to nothing, or to a stranger with its parent's id."""
+        tests = []
+        for reference in self._now.references:
+            old_names = {new: old for old, new in self._columns.items()}
+            parent = self._family.tables.get(reference.parent)
+            if not parent or not set(reference.columns) <= old_names.keys():
+                continue
+            columns = [old_names[name] for name in reference.columns]
+            refill = self._family.parent_of(reference)
+            if refill and len(columns) == 1:
+                tests.append(f"NOT {refill.refused.has('a', columns)}")
+            earlier = self._family.steps.get(reference.parent)
+            keys = reference.parent_columns or parent.key
+            waiting = reference.parent in self._family.waiting
+            if (
+                earlier
+                and not waiting
+                and len(keys) == len(columns)
+                and {*keys} <= {*earlier.old.columns}
+            ):
+                was = matching(cells("p", keys), cells("a", columns))
+                now = matching(cells("p", keys), map(self._value, columns))
+                tests.append(
+                    f"(EXISTS (SELECT 1 FROM {parent} AS p WHERE {now}) "
+                    f"OR NOT EXISTS (SELECT 1 FROM {earlier.old} AS p WHERE {was}))"
+                )
+        return joined("AND", tests, "1")
+
+    def _tell_of_columns(self, filled: list[str]) -> None:
+        old, report = self._old, self._family.report
+        if filled:
+            report.notes.append(
+                f"Table {self._now.name} now requires {listed(filled)}, which the old rows did not "
+                "have. They got 0 or an empty text: fill in the real values."
+            )
+        rows = self._step.deleted.each("o")
+        homeless = [
+            column.name
+            for name, column in old.columns.items()
+            if name not in self._columns
+            if value(self._connection, f"SELECT 1 FROM {rows} WHERE o.{quoted(name)} NOT NULL")
+        ]
+        if homeless:
+            report.conflicts.append(
+                f"table {old.name} has no place any more for {listed(homeless)}"
+            )
+
+
+class Family:
+    """The tables of `main`, and how they refer to each other."""
+
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        tables: Mapping[str, Table],
+        steps: Mapping[str, Comparison],
+        report: Report,
+    ) -> None:
+        """`steps` has what the step did to each table, by the table's name now."""
+        self._connection = connection
+        self.tables = tables
+        self.steps = steps
+        self.report = report
+        self.refills: dict[str, Refill] = {}
+        self.waiting: set[str] = set()
+
+    def refill(self, names: list[str]) -> None:
+        for name in names:
+            self.refills[name] = Refill(self._connection, self.steps[name], self.tables[name], self)
+        for refill in self.refills.values():
+            refill.make_room()
+        self.waiting = set(names)
+        for name, refill in self.refills.items():
+            refill.insert()
+            self.waiting.remove(name)
+
+    def parent_of(self, reference: Reference) -> Refill | None:
+        """The refill of the table whose key a reference holds."""
+        parent = self.tables.get(reference.parent)
+        by_key = parent and parent.key and reference.parent_columns in ((), parent.key)
+        return (
+            self.refills.get(reference.parent)
+            if by_key and parent and len(parent.key) == 1
+            else None
+        )
+
+    def follow(self, parent: Table, column: str, moved: Rows, depth: int = 0) -> None:
+        """Give new numbers to the later rows' references to a column."""
+        for table, name in self.referring_to(parent, column):
+            if depth < len(self.tables) and table is not parent:
+                self.follow(table, name, moved, depth + 1)
+            self._connection.execute(
+                f"UPDATE OR ABORT {table} AS c SET {quoted(name)} = {moved.partner_of(f'c.{quoted(name)}')} "
+                f"WHERE {moved.has('c', [name])} AND NOT {self.is_old(table, name)}"
+            )
+
+    def referring_to(self, parent: Table, column: str) -> Iterator[tuple[Table, str]]:
+        for table in self.tables.values():
+            for each in table.references:
+                pairs = zip(each.columns, each.parent_columns or parent.key, strict=False)
+                if each.parent == folded(parent.name):
+                    yield from ((table, name) for name, target in pairs if target == column)
+
+    def undeclared(self, parent: Table) -> Iterator[tuple[Table, str]]:
+        """Columns that are named as references to a table, and not declared as any."""
+        name = folded(parent.name)
+        stems = {name, name.removesuffix("s"), name.removesuffix("es"), name[:-3] + "y"}
+        stems |= {stem.rpartition("_")[2] for stem in stems}
+        names = {stem + ending for stem in stems for ending in ("_id", "id")}
+        for table in self.tables.values():
+            columns = names & table.columns.keys() - table.referring
+            yield from (
+                (table, c) for c in sorted(columns) if table is not parent or (c,) != table.key
+            )
+
+    def is_old(self, table: Table, column: str) -> str:
+        """The test that row `c` has had this reference since before the step."""
+        step = self.steps.get(folded(table.name))
+        columns = paired_columns(self._connection, step.old, table) if step else {}
+        if step is None or column not in columns.values():
+            return "0"
+        if table.key and (keys := same_row("o", step.old, "c", table, columns, from_new=True)):
+            (was,) = (old for old, new in columns.items() if new == column)
+            same = (
+                f"{keys} AND o.{quoted(was)} IS c.{quoted(column)} AND NOT {step.deleted.has('o')}"
+            )
+            return f"EXISTS (SELECT 1 FROM {step.old} AS o WHERE {same})"
+        stayed = f"SELECT {signature(cells('o', columns))} FROM {step.old} AS o"
+        return f"({signature(cells('c', columns.values()))} IN ({stayed} WHERE NOT {step.deleted.has('o')}))"

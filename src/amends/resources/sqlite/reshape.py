@@ -1,0 +1,121 @@
+"""Taking back changes to a schema, in `main`, where nothing later depends on them."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping
+
+from amends.resources.sqlite.compare import Comparison, paired_columns, same_row
+from amends.resources.sqlite.queries import cells, identical, temporary, value
+from amends.resources.sqlite.schema import Definition, Schema, Table, quoted, read_schema
+
+
+def wanted_definitions(
+    old: Schema, new: Schema, now: Schema, tables: Collection[str] | None
+) -> dict[str, Definition]:
+    """The indexes, views and triggers to end with. `tables` limits it to what they lost."""
+    wanted = dict(now.definitions)
+    for name in [*old.definitions, *new.definitions]:
+        was, left = old.definitions.get(name), new.definitions.get(name)
+        if was == left or now.definitions.get(name) != left:
+            continue
+        if was and (tables is None or (was.table in tables and was.table not in now.tables)):
+            wanted[name] = was
+        elif tables is None:
+            wanted.pop(name, None)
+    return wanted
+
+
+def drop_definitions(connection: sqlite3.Connection, definitions: Mapping[str, Definition]) -> None:
+    for name, definition in definitions.items():
+        connection.execute(f"DROP {definition.kind} IF EXISTS main.{quoted(name)}")
+
+
+def make_definitions(
+    connection: sqlite3.Connection, wanted: Mapping[str, Definition], kind: str
+) -> None:
+    listing = "SELECT lower(name), type = 'trigger' FROM main.sqlite_master"
+    present = set(connection.execute(listing))
+    for name, each in wanted.items():
+        possible = kind == "view" or (each.table, 0) in present
+        if each.kind == kind and possible and (name, kind == "trigger") not in present:
+            connection.execute(each.sql)
+
+
+def recreate(connection: sqlite3.Connection, old: Table) -> None:
+    connection.execute(old.sql)
+    keep_sequence(connection, old.name, sequence(connection, old))
+
+
+def add_columns(
+    connection: sqlite3.Connection, old: Table, now: Table, names: Iterable[str]
+) -> bool:
+    """Bring dropped columns back with their values. False if the rows cannot be matched."""
+    keys = same_row("o", old, "m", now, paired_columns(connection, old, now), from_new=True)
+    for name in (each for each in names if keys and each not in now.columns):
+        column = old.columns[name]
+        kind = quoted(column.type) if column.type else ""
+        connection.execute(f"ALTER TABLE {now} ADD COLUMN {quoted(column.name)} {kind}")
+        connection.execute(
+            f"UPDATE {now} AS m SET {quoted(name)} = "
+            f"(SELECT o.{quoted(name)} FROM {old} AS o WHERE {keys})"
+        )
+    return bool(keys)
+
+
+def rebuild(connection: sqlite3.Connection, step: Comparison, now: Table) -> str | None:
+    """Give a table its old definition, with the rows that it has. Returns why not, if not."""
+    old, new = step.old, step.new
+    assert new is not None
+    if now.sql != new.sql:
+        return "its definition has been changed since"
+    for name in new.columns.keys() - step.columns.values():
+        (cell,), keys = cells("m", [name]), same_row("m", now, "n", new, {})
+        by_step = (
+            f"SELECT 1 FROM {new} AS n WHERE {keys} AND {identical([cell], cells('n', [name]))}"
+        )
+        later = f"{cell} NOT NULL AND {cell} IS NOT {new.columns[name].filler}"
+        if value(connection, f"SELECT 1 FROM {now} AS m WHERE {later} AND NOT EXISTS ({by_step})"):
+            return f"its new column {new.columns[name].name} has been written since"
+
+    keys = same_row("o", old, "m", now, step.columns, from_new=True)
+    names = [*old.columns, *(each for each in old.identity if keys and each not in old.columns)]
+    values = [
+        f"m.{quoted(step.columns.get(name, name))}"
+        if name in step.columns or name not in old.columns
+        else f"CASE WHEN o.{quoted(old.identity[0])} IS NULL THEN {old.columns[name].filler} "
+        f"ELSE o.{quoted(name)} END"
+        for name in names
+    ]
+    fields = ", ".join(f"{each} AS c{number}" for number, each in enumerate(values))
+    earlier = f"LEFT JOIN {old} AS o ON {keys or 0} AND NOT {step.deleted.has('o')}"
+    rows = temporary(connection, f"SELECT {fields} FROM {now} AS m {earlier}", [])
+    last = max(sequence(connection, now), sequence(connection, old))
+    connection.execute(f"DROP TABLE {now}")
+    connection.execute(old.sql)
+    listed = ", ".join(map(quoted, names))
+    connection.execute(
+        f"INSERT OR ABORT INTO main.{quoted(old.name)}({listed}) SELECT * FROM {rows}"
+    )
+    keep_sequence(connection, old.name, last)
+    return None
+
+
+def sequence(connection: sqlite3.Connection, table: Table) -> int:
+    """The highest number that AUTOINCREMENT has given out."""
+    if "AUTOINCREMENT" not in table.sql.upper() or not _has_sequences(connection, table.database):
+        return 0
+    query = f"SELECT max(seq) FROM {table.database}.sqlite_sequence WHERE name = ?"
+    found = connection.execute(query, [table.name]).fetchone()[0]
+    return found if isinstance(found, int) else 0
+
+
+def keep_sequence(connection: sqlite3.Connection, name: str, at_least: int) -> None:
+    table = next(t for t in read_schema(connection, "main").tables.values() if t.name == name)
+    counts = "AUTOINCREMENT" in table.sql.upper() and _has_sequences(connection, "main")
+    if counts and sequence(connection, table) < at_least:
+        connection.execute("DELETE FROM main.sqlite_sequence WHERE name = ?", [name])
+        connection.execute("INSERT INTO main.sqlite_sequence VALUES (?, ?)", [name, at_least])
+
+
+def _has_sequences(connection: sqlite3.Connection, database: str) -> bool:
+    query = f"SELECT 1 FROM {database}.sqlite_master WHERE name = 'sqlite_sequence'"
+    return bool(value(connection, query))

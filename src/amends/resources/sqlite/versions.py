@@ -1,0 +1,167 @@
+"""Recorded databases, opened in private copies: even a read can rewrite one."""
+
+import errno
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path as FilePath
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from amends.core.paths import Path
+from amends.core.snapshots import Entry, Snapshot
+from amends.resources.files.changes import Changes
+from amends.resources.sqlite.layout import LOGS, is_database
+from amends.resources.sqlite.merge import take_back
+from amends.resources.sqlite.report import Report, Scope
+from amends.store.export import export
+from amends.store.store import Store
+from amends.store.trees import Trees
+
+MOST_AT_ONCE = 4  # edits in one transaction: SQLite attaches ten databases
+
+_KEPT_COPIES = 4  # one that is attached stays readable after it is removed
+
+Execute = Callable[[str, Sequence[object]], object]
+
+
+class UnusableError(Exception):
+    """SQLite cannot do this with these databases, so they can only be treated as bytes."""
+
+
+class CorruptError(UnusableError):
+    pass
+
+
+class Version(NamedTuple):
+    """A database, with the logs that are part of it."""
+
+    file: Entry
+    logs: tuple[tuple[bytes, Entry], ...] = ()
+
+    @property
+    def key(self) -> tuple[bytes, ...]:
+        return self.file.content, *(log.content for _, log in self.logs)
+
+
+class RowEdit(NamedTuple):
+    """Taking back the change from `old` to `new`. It can be done again on a later present."""
+
+    old: Version | None
+    new: Version | None
+    scope: Scope | None
+    conflicts: int = 0  # as many as the user was told of
+
+
+def version_of(trees: Trees, snapshot: Snapshot, path: Path) -> Version | None:
+    entry = trees.find(snapshot, path)
+    if entry is None or not is_database(trees.objects, entry):
+        return None
+    names = {end: (*path[:-1], path[-1] + end) for end in LOGS if len(path) > 1}
+    logs = ((end, trees.find(snapshot, name)) for end, name in names.items())
+    return Version(
+        entry, tuple((end, log) for end, log in logs if log and log.is_file and log.size)
+    )
+
+
+class Databases:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._copies: dict[tuple[bytes, ...], FilePath] = {}
+
+    @contextmanager
+    def reading(self, **versions: Version | None) -> Iterator[sqlite3.Connection]:
+        """A connection with each version attached under its name. None is an empty database."""
+        with _translated(), closing(connect("file::memory:")) as connection:
+            for name, version in versions.items():
+                self._attach(connection.execute, name, version)
+            yield connection
+
+    def edited(self, now: Version, edit: RowEdit) -> tuple[Entry, Report]:
+        """The present database with an edit made. Its content is held, and its logs folded in."""
+        with _translated():
+            copy = self._store.private.name(now.file.size + (edit.old or now).file.size)
+            shutil.copyfile(self._copy(now), copy)
+            try:
+                with closing(connect(copy.as_uri())) as connection:
+                    connection.execute("PRAGMA synchronous = OFF")
+                    self.attach([edit], connection.execute)
+                    connection.execute("BEGIN IMMEDIATE")
+                    (report,) = self.edit(connection, [edit])
+                    connection.execute("COMMIT")
+                if not report.actions:
+                    return now.file, report
+                size = copy.stat().st_size
+                content = self._store.objects.hold_file(copy)
+            finally:
+                copy.unlink(missing_ok=True)
+        return replace(now.file, content=content, size=size, mtime=time.time_ns(), holes=()), report
+
+    def attach(self, edits: Sequence[RowEdit], execute: Execute) -> None:
+        for number, each in enumerate(edits):
+            self._attach(execute, f"old{number}", each.old)
+            self._attach(execute, f"new{number}", each.new)
+
+    def edit(self, connection: sqlite3.Connection, edits: Sequence[RowEdit]) -> list[Report]:
+        """Call it in a transaction, with the edits attached."""
+        return [take_back(connection, f"old{n}", f"new{n}", e.scope) for n, e in enumerate(edits)]
+
+    def _attach(self, execute: Execute, name: str, version: Version | None) -> None:
+        place = f"{self._copy(version).as_uri()}?mode=ro&immutable=1" if version else ":memory:"
+        execute(f"ATTACH ? AS {name}", [place])
+
+    def _copy(self, version: Version) -> FilePath:
+        if (copy := self._copies.pop(version.key, None)) is None:
+            while len(self._copies) >= _KEPT_COPIES:
+                self._copies.pop(next(iter(self._copies))).unlink()
+            copy = self._store.private.name(version.file.size)
+            for ending, entry in ((b"", version.file), *version.logs):
+                export(self._store.trees, entry, FilePath(f"{copy}{os.fsdecode(ending)}"))
+            if version.logs:
+                with closing(connect(copy.as_uri())) as connection:
+                    connection.execute("SELECT count(*) FROM sqlite_master")
+        self._copies[version.key] = copy
+        return copy
+
+
+def connect(uri: str, timeout: float = 0) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=timeout)
+    connection.text_factory = lambda text: text.decode(errors="replace")
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA foreign_keys = OFF")
+    connection.execute("PRAGMA temp_store = FILE")
+    return connection
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        corrupt = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        raise (CorruptError if corrupt else UnusableError)(str(error)) from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise UnusableError("there is no room for a private copy") from error
+
+
+def changed_databases(changes: Changes) -> Iterator[tuple[Path, Path, Version, Version]]:
+    """Each database that is there on both sides and differs: its path, its old path, and both."""
+    trees = changes.trees
+    sources: dict[Path, Path | None] = {}
+    for path, before, after, source in changes.deltas:
+        if path[-1].endswith(LOGS) and len(path) > 1:
+            sources.setdefault((*path[:-1], path[-1].rpartition(b"-")[0]), None)
+        elif before and after and after.size % 512 == 0:
+            sources[path] = source
+    for path, source in sources.items():
+        old = version_of(trees, changes.before, source or path)
+        new = version_of(trees, changes.after, path)
+        if old and new and old.key != new.key:
+            yield path, source or path, old, new

@@ -1,0 +1,1 @@
+"""The places from which programs are started unasked."""

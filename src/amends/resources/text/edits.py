@@ -1,0 +1,43 @@
+"""Whether an edit to a file is to be found in some other version of it."""
+
+from functools import cached_property
+
+from amends.resources.text.reading import LARGEST_TEXT, distinct_lines, share_found
+
+_ENOUGH = 0.7
+
+
+class Edit:
+    """From `base` to `edited`. None is a file that is not there."""
+
+    def __init__(self, base: bytes | None, edited: bytes | None) -> None:
+        self.base = base
+        self.edited = edited
+        self.is_text = edited is not None and all(map(_is_text, (base or b"", edited)))
+
+    @cached_property
+    def added(self) -> frozenset[bytes]:
+        return self._lines(self.edited) - self._lines(self.base)
+
+    def is_in(self, version: bytes | None) -> bool:
+        if version == self.edited:
+            return True
+        if version is None or not self.is_text or version == self.base:
+            return False
+        if self.added:
+            return share_found(self.added, self._lines(version)) >= _ENOUGH
+        removed = self._lines(self.base) - self._lines(self.edited)
+        return not removed or share_found(removed, self._lines(version)) <= 1 - _ENOUGH
+
+    def owes_to(self, version: bytes | None) -> bool:
+        """Whether any of the edit was already made in a version."""
+        if version is None or version == self.base:
+            return False
+        return version == self.edited or not self.added.isdisjoint(self._lines(version))
+
+    def _lines(self, text: bytes | None) -> frozenset[bytes]:
+        return distinct_lines(text) if text and self.is_text else frozenset()
+
+
+def _is_text(data: bytes) -> bool:
+    return len(data) <= LARGEST_TEXT and b"\0" not in data[:8000]

@@ -1,0 +1,135 @@
+"""What a step did, as the lines of a diff. Secrets show by name, never by value."""
+
+import os
+from collections.abc import Iterator
+
+from amends.core.evidence import Evidence
+from amends.core.paths import shown_folder
+from amends.core.redaction import holds_secrets, redact, redact_line, sets_a_secret
+from amends.core.snapshots import Entry, Kind, same_content
+from amends.core.wording import sized
+from amends.resources.files.changes import Changes, Delta
+from amends.resources.git.checkouts import Repositories
+from amends.resources.git.layout import repository_of
+from amends.resources.git.rewinds import ref_changes
+from amends.resources.processes.naming import named
+from amends.resources.secrets.formats import without_private_keys
+from amends.resources.sqlite.layout import DATABASE_ENDINGS, is_database, owner_of
+from amends.resources.sqlite.listing import Line, row_diff
+from amends.resources.sqlite.versions import Databases, UnusableError, version_of
+from amends.resources.text.diffs import unified
+from amends.resources.text.reading import wording_of
+from amends.store.timeline import StoredStep
+from amends.workspace.session import Session
+
+
+def details(
+    session: Session, changes: Changes, delta: Delta, most_rows: int | None
+) -> Iterator[Line]:
+    """How one path changed, as the lines of a diff. Secret files show names, never values."""
+    path, before, after, source = delta
+    if before and after:
+        yield from (("@", f" {line}") for line in _metadata(before, after))
+    entry = after or before
+    if entry is None or same_content(before, after) or repository_of(path):
+        return
+    if entry.left_out:
+        yield "@", f" left out: {entry.left_out}"
+    elif entry.kind is Kind.SYMLINK:
+        yield "@", f" symlink to {os.fsdecode(entry.content)}"
+    elif entry.is_file:
+        secret = holds_secrets(path) or bool(source and holds_secrets(source))
+        lines = _text_lines(session, before, after, secret)
+        if database := owner_of(changes.trees, changes.after, path):
+            if not changes.within(database):  # only the log has changed
+                lines = _row_lines(
+                    session, changes, Delta(database, before, after), secret, most_rows
+                )
+        elif is_database(session.store.objects, after):
+            lines = _row_lines(session, changes, delta, secret, most_rows)
+        elif (
+            after
+            and path[-1].endswith(DATABASE_ENDINGS)
+            and wording_of(session.store.objects, after) is None
+        ):
+            lines = iter(
+                [
+                    (
+                        "@",
+                        f" {_sizes(before, after)}, compared as bytes: it is encrypted, corrupt or not SQLite",
+                    )
+                ]
+            )
+        yield from ((sign, session.masked(line)) for sign, line in lines)
+
+
+def beyond_files(session: Session, step: StoredStep, changes: Changes) -> Iterator[Line]:
+    """What a step did to refs, to processes and elsewhere."""
+    repositories = Repositories(session.store.trees, session.recorder.places)
+    for home in repositories.changed(changes) if step.id else ():
+        before, after = (repositories.at(each, home) for each in (changes.before, changes.after))
+        if fault := repositories.fault(changes.after, home):
+            yield "@", f" {shown_folder(home)} is compared as bytes, because {fault}"
+        elif before and after:
+            yield from (
+                ("@", f" {shown_folder(home)} {line}") for line in ref_changes(before, after)
+            )
+    evidence = step.evidence or Evidence()
+    lines = [
+        *(f"stopped {named(p)}" for p in evidence.stopped),
+        *(f"left {named(p)} running" for p in evidence.left),
+    ]
+    yield from (
+        ("@", f" {session.masked(line)}")
+        for line in (*lines, *(act.summary for act in evidence.outward))
+    )
+    for change in evidence.startup:
+        yield "@", f" changed {os.fsdecode(change.place)}, outside the recorded files"
+        for sign, line in unified(change.before or b"", change.after or b""):
+            if sign in "+-":
+                yield sign, session.masked(redact(line))
+
+
+def _row_lines(
+    session: Session, changes: Changes, delta: Delta, secret: bool, most: int | None
+) -> Iterator[Line]:
+    trees = session.store.trees
+    old = version_of(trees, changes.before, delta.source or delta.path)
+    new = version_of(trees, changes.after, delta.path)
+    try:
+        with Databases(session.store).reading(old=old, new=new) as connection:
+            yield from row_diff(connection, secret=secret, most=most)
+    except UnusableError as error:
+        yield "@", f" {_sizes(delta.before, delta.after)}, compared as bytes: {error}"
+
+
+def _text_lines(
+    session: Session, before: Entry | None, after: Entry | None, secret: bool
+) -> Iterator[Line]:
+    old, new = (
+        wording_of(session.store.objects, e) if e and e.is_file else b"" for e in (before, after)
+    )
+    if old is None or new is None:
+        yield "@", f" {_sizes(before, after)}, not text"
+        return
+    # A private key spans lines, so it is hidden before the text is split.
+    old, new = (without_private_keys(text) for text in (old, new))
+    for sign, line in unified(old, new):
+        yield sign, redact_line(line) if (secret and sign != "@") or sets_a_secret(line) else line
+
+
+def _sizes(*entries: Entry | None) -> str:
+    return " to ".join(sized(entry.size) for entry in entries if entry)
+
+
+def _metadata(before: Entry, after: Entry) -> Iterator[str]:
+    if before.kind is not after.kind:
+        yield f"was a {before.kind.name.lower()}, now a {after.kind.name.lower()}"
+    elif before.mode != after.mode:
+        yield f"mode {before.mode:o} to {after.mode:o}"
+    if (before.uid, before.gid) != (after.uid, after.gid):
+        yield f"owner {before.uid}:{before.gid} to {after.uid}:{after.gid}"
+    if before.xattrs != after.xattrs:
+        yield "extended attributes changed"
+    if before.is_file and same_content(before, after) and before.mtime != after.mtime:
+        yield "same content, new modification time"

@@ -1,0 +1,97 @@
+"""Gathering a step's evidence: what changed around the files since the last look."""
+
+import os
+from collections.abc import Sequence
+
+import msgspec
+
+from amends.core.evidence import Evidence, Outward, RemoteMove, StartupChange
+from amends.folder.places import Places
+from amends.resources.files.changes import Changes
+from amends.resources.git import remotes
+from amends.resources.git.objects import Id
+from amends.resources.startup import live
+from amends.store.store import Store
+from amends.workspace.commands import Circumstances
+from amends.workspace.services import Roll, left_behind, roll_call, stopped
+
+_KEY, _REPORTED = "surroundings", "reported acts"
+
+
+class Surroundings(msgspec.Struct, frozen=True, kw_only=True):
+    roll: Roll
+    startup: dict[bytes, bytes | None]
+    remotes: dict[bytes, dict[bytes, Id]]
+
+
+class Witness:
+    """Call it with the store's lock held."""
+
+    def __init__(self, store: Store, places: Places) -> None:
+        self._store = store
+        self._places = places
+
+    def reset(self, roots: Sequence[bytes]) -> None:
+        """Put nothing that has happened so far down to an agent."""
+        self._store.database.set(_KEY, self._look(roots))
+
+    def report(self, act: Outward) -> None:
+        """Keep an act for the next step, whichever process records that."""
+        self._store.database.set(_REPORTED, [*self._reported(), act])
+
+    def evidence(
+        self, roots: Sequence[bytes], step: Circumstances, changes: Changes
+    ) -> Evidence | None:
+        before = self._store.database.get(_KEY, Surroundings)
+        # A command line is known from the start, but only at the end has all of it run.
+        kills, acts = step.killings, (*self._reported(), *(step.outward if step.is_last else ()))
+        if before and kills and step.is_last:
+            before.roll.wait_for(kills)
+        now = self._look(roots)
+        self._store.database.set(_REPORTED, None)
+        if before is None:
+            self._store.database.set(_KEY, now)
+            return Evidence(outward=acts) or None
+        tops = [self._places.absolute((root,)) for root in roots]
+        written = [
+            self._places.absolute(path) for path, _, after in changes.visible[:1000] if after
+        ]
+        left = left_behind(before.roll, now.roll, tops, step, written) if step.is_last else []
+        evidence = Evidence(
+            left=tuple(left),
+            stopped=tuple(stopped(before.roll, now.roll, tops, kills)),
+            startup=tuple(
+                StartupChange(place, before.startup.get(place), text)
+                for place, text in now.startup.items()
+                if text != before.startup.get(place)
+                and text is not None
+                and before.roll.home == now.roll.home
+            ),
+            pushes=tuple(_pushes(before, now)) if changes.listed else (),
+            outward=acts,
+        )
+        roll = now.roll if step.is_last else before.roll.still_in(now.roll)
+        self._store.database.set(_KEY, msgspec.structs.replace(now, roll=roll))
+        return evidence or None
+
+    def _reported(self) -> list[Outward]:
+        return self._store.database.get(_REPORTED, list[Outward]) or []
+
+    def _look(self, roots: Sequence[bytes]) -> Surroundings:
+        def is_recorded(place: bytes) -> bool:
+            return os.path.isabs(place) and self._places.locate(place, roots) is not None
+
+        return Surroundings(
+            roll=roll_call(),
+            startup={place: live.read(place) for place in live.places() if not is_recorded(place)},
+            remotes=remotes.local_remotes(self._places.workspace),
+        )
+
+
+def _pushes(before: Surroundings, now: Surroundings) -> list[RemoteMove]:
+    return [
+        move
+        for remote, branches in now.remotes.items()
+        if remote in before.remotes and branches != before.remotes[remote]
+        for move in remotes.moves(remote, before.remotes[remote], branches)
+    ]
