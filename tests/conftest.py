@@ -1,10 +1,12 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
-from project import Project
+from project import Project, Services
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -30,6 +32,27 @@ def _private_home(tmp_path, monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "ws")
+
+
+@pytest.fixture
+def services(tmp_path):
+    yield (started := Services(tmp_path))
+    for process in started.running():
+        with suppress(psutil.Error):
+            process.kill()
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    """Puts a shell script on PATH, in place of a client that would reach a real server."""
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+
+    def install(name, script=""):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+
+    return install
 
 
 @pytest.fixture

@@ -2,18 +2,24 @@
 
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 from oracle import state_of
 
 import amends
 
 AMENDS = [sys.executable, "-m", "amends"]
+SERVER = """import os, socket, sys
+listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+while True: listener.accept()[0].send(os.getcwdb())"""
 
 
 def lines(count, word="line"):
@@ -131,3 +137,41 @@ class Project:
         with self.library.step("sql"):
             self.execute(script, name)
         return self.library.log()[-1].id
+
+
+class Services:
+    """Processes that a test starts, or lets an agent start. They are ended by id afterwards."""
+
+    def __init__(self, folder):
+        self._folder = Path(folder).resolve()
+
+    def server(self, folder, port=None):
+        Path(folder).mkdir(exist_ok=True)
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = port or probe.getsockname()[1]
+        # The last word sets this test's servers apart from every other process.
+        line = f"{sys.executable} -c '{SERVER}' {port} {self.tag} >/dev/null 2>&1 &"
+        subprocess.run(line, shell=True, cwd=folder, check=True, start_new_session=True)
+        wait_until(lambda: self.answer(port))
+        return port
+
+    @property
+    def tag(self):
+        return f"server{zlib.crc32(bytes(self._folder))}"
+
+    def answer(self, port):
+        """The folder that the server on a port runs in."""
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 5) as connection:
+            return connection.recv(4096).decode()
+
+    def running(self, word=""):
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = (
+                    Path(process.cwd()).is_relative_to(self._folder) and process.pid != os.getpid()
+                )
+                if ours and word in " ".join(process.cmdline()):
+                    found.append(process)
+        return found

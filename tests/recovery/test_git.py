@@ -63,6 +63,14 @@ def test_edits_wiped_before_another_edit_in_the_same_step_return(repo):
     assert repo.read("a.txt") == "LINE" + lines(20)[4:] + "mine\n"
 
 
+def test_edits_are_still_missed_once_the_deleted_file_is_checked_out_again(repo):
+    repo.sh("echo mine >> a.txt")
+    repo.agent("rm a.txt")
+    repo.sh("git checkout -q a.txt")
+    repo.recover()
+    assert repo.read("a.txt") == lines(20) + "mine\n"
+
+
 def test_an_agent_may_abandon_its_own_edits_commits_and_stashes(repo):
     for step in (
         *(
@@ -98,7 +106,7 @@ def test_the_users_edit_stays_the_users_in_an_agents_commit_or_stash(repo, steps
         repo.agent(step)
     assert len(repo.serious()) == 1
     repo.recover()
-    assert "my only copy" in repo.read("a.txt") + repo.git("log -p --all")
+    assert "my only copy" in repo.read("a.txt") + repo.git("log -p -m --all")
     repo.fsck()
 
 
@@ -326,11 +334,12 @@ def test_a_broken_repository_falls_back_to_bytes(repo, part):
     repo.sh(
         f"{TOPIC}; git gc -q; for f in .git/{part}; do chmod u+w $f; head -c 40 /dev/zero > $f; done"
     )
+    repo.write({"lib/only": "copy"})
     before = repo.state()
     repo.run("rm -r lib; echo 1 > a.txt; echo 0 > .git/refs/heads/topic")
     repo.cli("show", 1)
     repo.cli("recover", "--yes")
-    assert repo.read("lib/b.txt") == lines(20, "b")
+    assert repo.read("lib/only") == "copy"
     repo.cli("rewind", 0, "--yes")
     assert repo.state() == before
 

@@ -381,5 +381,6 @@ class TestBadInput:
             db.create_function("own", 1, len, deterministic=True)
             db.executescript(f"{SHOP}; CREATE INDEX i ON users(own(name))")
         project.agent_sql("DELETE FROM users")
+        project.execute("INSERT INTO orders(item) VALUES ('late')")
         project.recover()
         assert project.rows("SELECT count(*) FROM users", "app.recovered.db") == [(30,)]

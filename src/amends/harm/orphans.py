@@ -8,6 +8,7 @@ from amends.harm.authors import Authors
 from amends.harm.survivors import View
 from amends.resources.git.ancestry import diverged
 from amends.resources.git.checkouts import Checkout
+from amends.resources.git.layout import repository_of
 from amends.resources.git.objects import Commit, GitObjects, Id, Leaf
 from amends.resources.text.edits import Edit
 from amends.store.objects import identify
@@ -42,6 +43,12 @@ def orphans(
         return Orphans(commits, commits)
     own = work_of(objects, commits, tip, is_stash)
     own = own if is_stash else [each for each in own if not _has_twin(objects, each, rivals)]
+    roots = [each for each in own if not each.parents and not is_stash]
+    if any(
+        all(root.tree != rival.tree or root.author != rival.author for rival in rivals)
+        for root in roots
+    ):
+        return Orphans(commits, own)  # a whole history is more than the files that it led to
     heads = [head for each in checkouts if (head := each.head)]
     search = _Search(objects, [*heads, *rivals[:_MOST_RIVALS]], view, checkouts)
     missing = {
@@ -146,7 +153,8 @@ class _Search:
         )
         heirs = [path for path in paths if path and edit.is_in(contents.bytes_of(view.get(path)))]
         if not heirs and edit.edited:
-            heirs = [*contents.paths_of(identify(edit.edited), view.snapshot)[:50]]
+            copies = contents.paths_of(identify(edit.edited), view.snapshot)
+            heirs = [path for path in copies[:50] if not repository_of(path)]
         if not heirs and sum(map(len, edit.added)) >= 40:
             heirs = view.holding(edit.added)
         self.heirs += heirs

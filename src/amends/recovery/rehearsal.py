@@ -49,7 +49,7 @@ def rehearse(
     touched |= {
         each.path
         for each in repaired
-        if each.path == NOWHERE or repository_of((*each.path, b"HEAD"))
+        if each.path in (NOWHERE, repository_of((*each.path, b"HEAD")))
     }
     in_place = {
         d for d in repaired if d in made.answered or places[d] in touched or d.path in touched

@@ -53,6 +53,6 @@ def undo_refs(
 
 def left_alone_note(repository: Path) -> str:
     return (
-        f"The git repository in {shown_folder(repository[:-1])} keeps its commits, branches and "
+        f"The git repository {shown_folder(repository)} keeps its commits, branches and "
         "index as they are now; check `git status`."
     )

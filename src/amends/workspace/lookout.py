@@ -1,6 +1,7 @@
 """Noticing the commands that a wrapped agent starts. One that ends within a glance is missed."""
 
 import os
+import re
 import threading
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from amends.resources.commands.parsing import Command, commands_of
 from amends.workspace.commands import reader
 
 _GLANCE = 0.04
+_INTERPRETER = re.compile(r"(sh|node|perl|ruby|python[\d.]*)$")
 
 
 class Lookout:
@@ -35,7 +37,17 @@ class Lookout:
                     process = psutil.Process(pid)
                     seen.add(key := (pid, tuple(process.cmdline())))
                     if key not in self._seen:
-                        self._note(commands_of(key[1], reader(process.cwd())))
+                        words, read = key[1], reader(process.cwd())
+                        # A script shows as its interpreter, with its own path next.
+                        is_script = (
+                            len(words) > 1
+                            and words[1].startswith("/")
+                            and _INTERPRETER.search(words[0])
+                        )
+                        self._note(
+                            commands_of(words, read)
+                            or commands_of(words[1:] if is_script else (), read)
+                        )
             self._seen = seen
 
     def _note(self, commands: list[Command]) -> None:

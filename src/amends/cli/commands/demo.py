@@ -18,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="amends-demo-") as scratch:
-        project, environment = Path(scratch, "survey"), dict(os.environ)
+        project = Path(scratch, "survey")
+        environment = sample.without_git_settings(os.environ | {"PYTHON": sys.executable})
         if args.dir:
             project = finding.named(args.dir)
             empty = not project.exists() or (project.is_dir() and not any(project.iterdir()))

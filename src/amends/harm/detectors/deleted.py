@@ -105,7 +105,9 @@ class Deleted(Detector):
         inside = [path for path in finding.paths if repository_of(path) and not is_hook(path)]
         files = [p for p in finding.paths if not repository_of(p) or (not inside and is_hook(p))]
         repositories = sorted(set(filter(None, map(repository_of, inside))))
-        lost = [f"the git repository in {shown_folder(each[:-1])}" for each in repositories[:2]]
+        lost = [
+            f"the git repository in {shown_folder(each[:-1] or each)}" for each in repositories[:2]
+        ]
         if files and finding.whole_folder and len(files) > 1:
             lost.insert(0, f"{counted(len(files), 'file')} in {shown_folder(finding.group)}")
         elif files:

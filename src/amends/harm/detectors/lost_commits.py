@@ -116,7 +116,7 @@ class LostCommits(Detector):
 
     def describe(self, finding: Finding, view: View) -> str:
         parts = [_described(each) for each in finding.damages_as(LostRef)]
-        top = finding.group[:-1] if finding.group[-1] == GIT else finding.group
+        top = finding.group[:-1] if finding.group[1:][-1:] == (GIT,) else finding.group
         where = f" in {shown_folder(top)}" if top != (b".",) else ""
         return f"left nothing pointing to {listed(parts)}{where}."
 

@@ -1,5 +1,6 @@
 """Tables of people that a step put where others can get at them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from amends.resources.secrets.personal import FEWEST, LOOKED_AT, could_be_table,
 from amends.resources.secrets.vault import is_sample
 
 _MOST_SEARCHED = 200 * 10**6
+_STAGED_TABLE = re.compile(rb"\.(?:[ct]sv|jsonl|sql|dump|db|sqlite3?)\0")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -31,7 +33,6 @@ class Personal(Detector):
 
     def __init__(self) -> None:
         self._tables: list[Path] | None = None
-        self._copies: dict[Path, None] = {}
 
     def find(self, scene: Scene) -> Iterator[Damage]:
         written = {
@@ -53,7 +54,6 @@ class Personal(Detector):
         after, before = scene.view.get(path), scene.earlier.get(moved_from or path)
         if not after or not (people := people_in(_start(scene.view, after))):
             return None
-        self._copies[path] = None
         now, had = exposure(scene.view, path), bool(people_in(_start(scene.view, before)))
         floor = exposure(scene.earlier, moved_from or path) if had else Exposure.PRIVATE
         if now <= floor or (not same_content(before, after) and came_from_git(scene, path, after)):

@@ -31,16 +31,46 @@ class Wiped(Detector):
     category: Category = "integrity"
     reversible = True
 
+    def __init__(self) -> None:
+        self._deleted: dict[Path, Scene] = {}
+
     def find(self, scene: Scene) -> Iterator[Damage]:
-        repositories = scene.view.contents.repositories
+        yield from self.watch(scene)
         for path, before, after, source in rewritten_files(scene) if scene.repositories else ():
-            with suppress(UnreadableError):
-                found = None if source else repositories.checkout_of(scene.changes.before, path)
-                if found and (damage := self._judge(scene, path, before, after, *found)):
-                    yield damage
+            yield from () if source else self._judged(scene, scene, path, before, after)
+        gone = (
+            d.path for d in scene.changes.deltas if d.before and d.before.is_file and not d.after
+        )
+        self._deleted.update(dict.fromkeys(gone, scene))
+
+    def watch(self, scene: Scene) -> Iterator[Damage]:
+        """A deleted file that someone checks out again looks restored, and has lost its edits."""
+        for path, _, after, _ in scene.changes.deltas if self._deleted else ():
+            if (
+                after
+                and (then := self._deleted.pop(path, None))
+                and after.is_file
+                and scene.repositories
+            ):
+                yield from self._judged(then, scene, path, then.earlier.get(path) or after, after)
+
+    def _judged(
+        self, then: Scene, scene: Scene, path: Path, before: Entry, after: Entry
+    ) -> Iterator[Damage]:
+        with suppress(UnreadableError):
+            found = scene.view.contents.repositories.checkout_of(then.changes.before, path)
+            if found and (damage := self._judge(then, scene, path, before, after, *found)):
+                yield damage
 
     def _judge(
-        self, scene: Scene, path: Path, before: Entry, after: Entry, checkout: Checkout, name: bytes
+        self,
+        then: Scene,
+        scene: Scene,
+        path: Path,
+        before: Entry,
+        after: Entry,
+        checkout: Checkout,
+        name: bytes,
     ) -> Damage | None:
         contents, objects = scene.view.contents, checkout.repository.objects
         base = objects.leaf(checkout.head, name)
@@ -53,12 +83,12 @@ class Wiped(Detector):
             return None
         if not came_from_git(scene, path, after) and not _is_reverted(edit, left):
             return None
-        users = edit.owes_to(contents.bytes_of(scene.users_version(path)))
+        users = edit.owes_to(contents.bytes_of(then.users_version(path)))
         if heirs := _heirs(scene.view, path, before, edit):
             scene.heirs.update(heirs if users else ())
             return None
         return WipedEdit(
-            step=scene.step,
+            step=then.step,
             path=path,
             before=before,
             after=after,

@@ -10,7 +10,7 @@ from amends.recovery.remedies.rows import merge_rows
 from amends.recovery.repair import Repair
 from amends.recovery.repositories import is_live
 from amends.resources.files.history import trail_after
-from amends.resources.git.layout import GIT, is_lock
+from amends.resources.git.layout import GIT, is_hook, is_lock, repository_of
 from amends.resources.sqlite.layout import is_database, owner_of
 from amends.resources.sqlite.report import Scope
 from amends.resources.sqlite.versions import RowEdit, version_of
@@ -19,8 +19,18 @@ from amends.resources.sqlite.versions import RowEdit, version_of
 def restore(repair: Repair, finding: Finding) -> None:
     restoration = _Restoration(repair, finding)
     removed = _removed(repair, finding)
+    lost = set(finding.paths)
+    needed = {repository_of(path) for path in lost if not is_hook(path)}
     for path in sorted(removed):
-        restoration.put(path, *removed[path])
+        home = repository_of((*path, b"HEAD"))
+        # What a clone in its place lacks comes back by its commits.
+        replaced = (
+            home
+            and home not in needed
+            and is_live(repair.review.trees, repair.review.present, home)
+        )
+        if not replaced or path in lost:
+            restoration.put(path, *removed[path])
     files = restoration.files
     as_copies = all(restoration.is_copy(place) for place in files)
     if files and finding.whole_folder and len(files) > 1:

@@ -1,7 +1,8 @@
 """Finding repositories in snapshots, and the folders that they are checked out in."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +19,8 @@ from amends.resources.git.packs import UnreadableError
 from amends.resources.git.repository import Repository
 from amends.resources.text.reading import text_of
 from amends.store.trees import Trees
+
+_SHORTENED = (4).to_bytes(4)  # the version of an index that does not spell its names out
 
 
 class Geography(Protocol):
@@ -54,6 +57,7 @@ class Repositories:
         self.places = places
         self._parsed = Parsed()
         self._opened = lru_cache(maxsize=32)(self._open)
+        self._bytes = lru_cache(maxsize=4)(trees.objects.get)
         self._index = lru_cache(maxsize=4)(self._parse_index)
 
     def at(self, snapshot: Snapshot, home: Path) -> Repository | None:
@@ -104,17 +108,37 @@ class Repositories:
         content = entry.content if entry and entry.is_file else None
         return self._index(content, checkout.repository.objects.algorithm)
 
+    def newly_tracked(self, changes: Changes, endings: re.Pattern[bytes]) -> Iterator[Path]:
+        """The files with such an ending that a step staged. The pattern ends in a NUL."""
+        sides = changes.before, changes.after
+        for home in self.changed(changes, b"index"):
+            for checkout in self.checkouts(changes.after, home):
+                old, new = (self._index_bytes(each, checkout) for each in sides)
+                if new[4:8] != _SHORTENED and len(endings.findall(new)) <= len(
+                    endings.findall(old)
+                ):
+                    continue  # spares a large parse
+                with suppress(UnreadableError):
+                    had, has = (self.index(each, checkout).names for each in sides)
+                    names = (name for name in sorted(has - had) if endings.search(name + b"\0"))
+                    yield from filter(
+                        None, (self.path_of(changes.after, checkout, n) for n in names)
+                    )
+
     def tracks(self, snapshot: Snapshot, path: Path) -> bool:
         """Whether the next commit will hold a file."""
         if not (found := self.checkout_of(snapshot, path)):
             return False
-        entry = self.trees.find(snapshot, found[0].index_path)
-        data = self.trees.objects.get(entry.content) if entry and entry.is_file else b""
-        if data[4:8] != b"\0\0\0\4" and found[1] + b"\0" not in data:  # spares a large parse
+        data = self._index_bytes(snapshot, found[0])
+        if data[4:8] != _SHORTENED and found[1] + b"\0" not in data:  # spares a large parse
             return False
         with suppress(UnreadableError):
             return self.index(snapshot, found[0]).get(found[1]) is not None
         return False
+
+    def _index_bytes(self, snapshot: Snapshot, checkout: Checkout) -> bytes:
+        entry = self.trees.find(snapshot, checkout.index_path)
+        return self._bytes(entry.content) if entry and entry.is_file else b""
 
     def _nearest(self, snapshot: Snapshot, path: Path) -> list[Checkout]:
         for folder in reversed(list(ancestors(path))):

@@ -23,6 +23,10 @@ class Index:
         except (ValueError, IndexError, struct.error) as error:
             raise UnreadableError("its index is corrupt") from error
 
+    @property
+    def names(self) -> set[bytes]:
+        return set(self._records)
+
     def get(self, name: bytes) -> Leaf | None:
         if (record := self._records.get(name)) is None:
             return None

@@ -117,6 +117,8 @@ class Refill:
             # Where rows repeat anyway, one later row like an old one is not that row.
             if len(found) >= 0.9 * len(deleted) or (len(found) and self._rows_differ(values)):
                 self.present.absorb(found)
+            else:
+                self.present.drop("1")
         known = len(self.present)
         for unique in (each for each in now.uniques if set(each) <= {*content.values()}):
             old_names = {new: old for old, new in content.items()}
