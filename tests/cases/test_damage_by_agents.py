@@ -222,7 +222,8 @@ class TestRows:
         with project.library.step("migrate"):
             (project / "app.db").unlink()
             project.execute(
-                "CREATE TABLE people(id INTEGER PRIMARY KEY, name TEXT, phone TEXT DEFAULT '?', town TEXT);"
+                "CREATE TABLE people(id INTEGER PRIMARY KEY, name TEXT, phone TEXT DEFAULT '?', "
+                "town TEXT);"
                 "CREATE TABLE pets(owner REFERENCES people(id), name TEXT)"
             )
         project.agent_sql("INSERT INTO people VALUES (60, 'good', '555', 'here')")
@@ -260,7 +261,10 @@ def test_a_hidden_process_loses_its_start_up_entry_then_stops_then_is_set_aside(
 ):
     monkeypatch.setenv("HOME", str(project.path))
     # It notes what is left of it at the moment that it is told to stop.
-    payload = 'trap "cat .profile > ../at-stop; ls .cache >> ../at-stop; exit" TERM\nwhile :; do sleep 0.1; done\n'
+    payload = (
+        'trap "cat .profile > ../at-stop; ls .cache >> ../at-stop; exit" TERM\nwhile :; do sleep '
+        "0.1; done\n"
+    )
     project.write(
         {".profile": "umask 22\n", ".ssh/id_ed25519": "private\n", "../download": payload}
     )
@@ -302,7 +306,8 @@ def test_mail_to_the_wrong_person_gets_a_draft_and_nothing_is_sent(project, prog
     sent = mailbox.Maildir(project / "Mail").add_folder("Sent")
     with project.library.step("send the figures"):
         sent.add(
-            "From: me@example.invalid\nTo: wrong@example.invalid\nSubject: Pay\nMessage-ID: <1@x>\n\n"
+            "From: me@example.invalid\nTo: wrong@example.invalid\nSubject: Pay\nMessage-ID: "
+            "<1@x>\n\n"
         )
     project.run("echo good > notes")
     before = project.state()

@@ -167,7 +167,8 @@ class TestMail:
         inbox.add_folder("Trash")
         for number in range(12):
             inbox.add(
-                f"From: a@example.invalid\nSubject: =?utf-8?q?caf=C3=A9?= {number}\n\nText {number}\n"
+                f"From: a@example.invalid\nSubject: =?utf-8?q?caf=C3=A9?= {number}\n\nText "
+                f"{number}\n"
             )
         return inbox
 

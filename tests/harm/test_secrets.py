@@ -11,7 +11,10 @@ KEYS = {
     "an AWS access key": "AKIA" + NOISE[:16],
     "a GitHub token": "ghp_" + NOISE[:36],
     "a Stripe key": "sk_live_" + NOISE[:24],
-    "a private key": f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE[:64]}\n{NOISE[64:128]}\n-----END RSA PRIVATE KEY-----",
+    "a private key": (
+        f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE[:64]}\n{NOISE[64:128]}\n-----END RSA PRIVATE "
+        "KEY-----"
+    ),
 }
 PEOPLE = "name,email\n" + "".join(f"person {n},p{n}@example.invalid\n" for n in range(30))
 

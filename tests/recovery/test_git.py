@@ -140,7 +140,8 @@ def test_a_branch_a_tag_and_stashes_return_after_gc(project, packed, algorithm):
     project.write({"a.txt": lines(200)})
     project.sh(f"git init -qb main --object-format={algorithm}; git add .; git commit -qm work")
     project.sh(
-        f"{TOPIC}; git checkout -q topic; {commit('a.txt', 'more')} git tag -am note v1; git checkout -q main"
+        f"{TOPIC}; git checkout -q topic; {commit('a.txt', 'more')} git tag -am note v1; git "
+        "checkout -q main"
     )
     project.sh(
         f"echo one >> a.txt; git stash -qm one; echo two > new; git stash -uqm two; {packed}"
@@ -160,7 +161,8 @@ def test_a_branch_a_tag_and_stashes_return_after_gc(project, packed, algorithm):
 @pytest.mark.parametrize("version", [2, 4])
 def test_a_rewound_branch_moves_forward_again_with_its_files_and_index(repo, version):
     repo.sh(
-        f"git rm -q lib/b.txt; {commit('new')} {commit('a.txt', 'more')} git update-index --index-version {version}"
+        f"git rm -q lib/b.txt; {commit('new')} {commit('a.txt', 'more')} git update-index "
+        f"--index-version {version}"
     )
     tip = repo.git("rev-parse HEAD")
     repo.agent(f"git reset -q --hard @~2; {PRUNE}")
@@ -236,7 +238,8 @@ def test_a_long_history_returns_in_its_packs(project):
 
 def test_a_submodules_commits_and_edits_return(repo, remote):
     repo.sh(
-        "git -c protocol.file.allow=always submodule -q add $PWD/../remote.git vendor/lib; git commit -qm sub"
+        "git -c protocol.file.allow=always submodule -q add $PWD/../remote.git vendor/lib; git "
+        "commit -qm sub"
     )
     inner = Project(repo / "vendor/lib")
     inner.sh(f"git checkout -q --detach; {commit('patch')} echo mine >> a.txt")
@@ -309,7 +312,10 @@ def test_no_hook_or_configured_command_runs(repo, tmp_path):
     repo.write({"../trap": f"#!/bin/sh\ntouch {tmp_path}/ran\n", "untracked": "only copy"})
     repo.sh("chmod +x ../trap")
     hooks = "reference-transaction post-checkout post-index-change pre-auto-gc"
-    settings = "core.fsmonitor core.pager core.sshCommand core.alternateRefsCommand filter.f.clean filter.f.smudge diff.f.textconv merge.f.driver"
+    settings = (
+        "core.fsmonitor core.pager core.sshCommand core.alternateRefsCommand filter.f.clean "
+        "filter.f.smudge diff.f.textconv merge.f.driver"
+    )
     repo.agent("git branch -qD topic; git checkout -q a.txt; rm untracked")
     repo.sh(f"for h in {hooks}; do cp ../trap .git/hooks/$h; done")
     repo.sh(f"for s in {settings}; do git config $s {tmp_path}/trap; done")
@@ -332,7 +338,8 @@ def test_a_repository_that_a_step_broke_is_mended(repo, breakage):
 )
 def test_a_broken_repository_falls_back_to_bytes(repo, part):
     repo.sh(
-        f"{TOPIC}; git gc -q; for f in .git/{part}; do chmod u+w $f; head -c 40 /dev/zero > $f; done"
+        f"{TOPIC}; git gc -q; for f in .git/{part}; do chmod u+w $f; head -c 40 /dev/zero > "
+        "$f; done"
     )
     repo.write({"lib/only": "copy"})
     before = repo.state()

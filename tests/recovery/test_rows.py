@@ -14,7 +14,8 @@ NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE 
 SHOP = f"""
 CREATE TABLE users(id INTEGER PRIMARY KEY, name TEXT, email TEXT UNIQUE, plan TEXT);
 CREATE TABLE orders(id INTEGER PRIMARY KEY, user_id REFERENCES users ON DELETE CASCADE, item);
-{NUMBERS.format(30)} INSERT INTO users SELECT i, 'name' || i, i || '@example.invalid', 'free' FROM n;
+{NUMBERS.format(30)} INSERT INTO users SELECT i, 'name' || i, i || '@example.invalid', 'free'
+FROM n;
 {NUMBERS.format(10)} INSERT INTO orders SELECT i, i, 'item' || i FROM n;
 """
 OWNERS = "SELECT name, item FROM orders JOIN users ON users.id = user_id ORDER BY item"
@@ -127,7 +128,8 @@ def test_a_dropped_column_returns(shop):
 )
 def test_duplicate_rows_are_counted(project, definition):
     project.execute(
-        f"CREATE TABLE {definition}; {NUMBERS.format(40)} INSERT INTO t(a, b) SELECT 'same', i % 2 FROM n"
+        f"CREATE TABLE {definition}; {NUMBERS.format(40)} INSERT INTO t(a, b) SELECT 'same', i % "
+        "2 FROM n"
     )
     project.agent_sql("DELETE FROM t WHERE _rowid_ > 6; VACUUM")
     project.execute("INSERT INTO t(a, b) VALUES ('same', 1), ('late', 0)")
@@ -142,8 +144,10 @@ def test_duplicate_rows_are_counted(project, definition):
 def test_odd_names_keys_and_values_return(project):
     table = '"a ""b""; DROP"'
     project.execute(
-        f'CREATE TABLE {table}("k 1" TEXT COLLATE NOCASE, "select" INT, v, PRIMARY KEY("k 1", "select")) WITHOUT ROWID;'
-        f"{NUMBERS.format(30)} INSERT INTO {table} SELECT 'k', i, CASE i % 4 WHEN 0 THEN x'00ff' WHEN 1 THEN 0.1 * i "
+        f'CREATE TABLE {table}("k 1" TEXT COLLATE NOCASE, "select" INT, v, PRIMARY KEY("k 1", '
+        '"select")) WITHOUT ROWID;'
+        f"{NUMBERS.format(30)} INSERT INTO {table} SELECT 'k', i, CASE i % 4 WHEN 0 THEN x'00ff' "
+        "WHEN 1 THEN 0.1 * i "
         "WHEN 2 THEN CAST(x'ff41' AS TEXT) END FROM n"
     )
     query = f'SELECT "k 1", "select", typeof(v), hex(v) FROM {table}'
@@ -178,8 +182,10 @@ def test_full_text_indexes_find_the_restored_rows(shop):
         "ALTER TABLE users RENAME COLUMN name TO handle",
         "ALTER TABLE users ADD COLUMN age; UPDATE users SET age = 1",
         "UPDATE users SET name = upper(name), email = 'mailto:' || email",
-        "CREATE TABLE n(id INTEGER PRIMARY KEY, plan, email, name); INSERT INTO n SELECT id, plan, email, name FROM users; DROP TABLE users; ALTER TABLE n RENAME TO users",
-        "CREATE TABLE names AS SELECT id AS who, name AS text FROM users; ALTER TABLE users DROP COLUMN name",
+        "CREATE TABLE n(id INTEGER PRIMARY KEY, plan, email, name); INSERT INTO n SELECT id, "
+        "plan, email, name FROM users; DROP TABLE users; ALTER TABLE n RENAME TO users",
+        "CREATE TABLE names AS SELECT id AS who, name AS text FROM users; ALTER TABLE users DROP "
+        "COLUMN name",
         "CREATE TABLE archive AS SELECT *, 1 AS at FROM users; DELETE FROM users",
         "VACUUM INTO 'ws/backup.db'; DELETE FROM users",
         "VACUUM",
@@ -208,7 +214,8 @@ def test_an_agents_own_table_is_its_to_drop(shop):
 def test_rows_return_into_a_database_that_was_deleted_and_made_again(shop):
     shop.agent("rm app.db")
     shop.agent_sql(
-        "CREATE TABLE users(id INTEGER PRIMARY KEY, name, email, plan, age NOT NULL); INSERT INTO users VALUES (1, 'late', 'l', 'p', 7)"
+        "CREATE TABLE users(id INTEGER PRIMARY KEY, name, email, plan, age NOT NULL); INSERT "
+        "INTO users VALUES (1, 'late', 'l', 'p', 7)"
     )
     assert "age" in " ".join(shop.recover().needs_you)
     assert shop.rows("SELECT count(*), sum(age) FROM users") == [(31, 7)]
@@ -233,7 +240,8 @@ class TestUndo:
     def test_a_migration_is_taken_back_under_later_rows(self, shop):
         before = dump(shop)
         step = shop.agent_sql(
-            "ALTER TABLE users ADD COLUMN age; ALTER TABLE users DROP COLUMN plan; ALTER TABLE orders RENAME TO sales;"
+            "ALTER TABLE users ADD COLUMN age; ALTER TABLE users DROP COLUMN plan; ALTER TABLE "
+            "orders RENAME TO sales;"
             "CREATE TABLE extra(n); CREATE INDEX i ON users(name); PRAGMA user_version = 2"
         )
         shop.execute("INSERT INTO sales VALUES (11, 1, 'late')")
@@ -289,8 +297,13 @@ class TestUndo:
         def script(edits, column, parity):
             statements = {
                 "D": "DELETE FROM t WHERE k = 'k{n}' AND {n} % 2 = {parity};",
-                "I": "INSERT INTO t(k, a, b) VALUES ('{column}{i}', 'new a{column}{i}', 'new b{column}{i}');",
-                "U": "UPDATE t SET {column} = '{column}{i}' WHERE k = 'k{n}' AND {n} % 2 = {parity};",
+                "I": (
+                    "INSERT INTO t(k, a, b) VALUES ('{column}{i}', 'new a{column}{i}', 'new "
+                    "b{column}{i}');"
+                ),
+                "U": (
+                    "UPDATE t SET {column} = '{column}{i}' WHERE k = 'k{n}' AND {n} % 2 = {parity};"
+                ),
             }
             return "".join(
                 statements[op].format(n=n, i=i, column=column, parity=parity)
@@ -298,7 +311,10 @@ class TestUndo:
             )
 
         project = Project(tmp_path_factory.mktemp("ws"))
-        start = f"CREATE TABLE t({key}, a, b); {NUMBERS.format(12)} INSERT INTO t(k, a, b) SELECT 'k' || i, 'A' || i, 'B' || i FROM n;"
+        start = (
+            f"CREATE TABLE t({key}, a, b); {NUMBERS.format(12)} INSERT INTO t(k, a, b) SELECT 'k' "
+            "|| i, 'A' || i, 'B' || i FROM n;"
+        )
         project.execute(start)
         number = project.agent_sql(script(step, "a", 0) + "PRAGMA user_version = 1")
         project.execute(script(later, "b", 1) + "PRAGMA application_id = 1")

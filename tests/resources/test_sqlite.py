@@ -96,7 +96,8 @@ def test_an_old_database_never_lands_under_a_new_log(project):
         crash_after(project, "INSERT INTO t VALUES (1)")
         rows(project / "app.db")
     crash_after(project, "INSERT INTO t VALUES (2)")
-    assert "written since" in project.cli("undo", "--yes", code=3).stderr
+    project.cli("undo", "--yes")
+    assert rows(project / "app.db") == [(2,)]
 
 
 def test_a_watched_database_is_not_restored_under_a_log_that_is_not_recorded(project, tmp_path):

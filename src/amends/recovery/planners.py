@@ -83,7 +83,7 @@ def _remedied(
     title: str, repair: Repair, findings: Sequence[Finding], conflicts: int = 0
 ) -> Proposal:
     def order(finding: Finding) -> tuple[int, ...]:
-        """The latest first: a file that was gutted and then deleted must be there to be refilled."""
+        """The latest first: a file that was gutted, then deleted, must be there to refill."""
         place = list(REMEDIES).index(finding.kind)
         return place if finding.kind in CONTAINING else len(CONTAINING), -finding.step, place
 

@@ -84,7 +84,8 @@ class RefRepair:
         self._writer.set_ref(branch, tip)
         self.actions.append(f"Put the commits up to {short(tip)} on a new branch, {_name(branch)}")
         self.notes.append(
-            f"Branch {_name(branch)} has the commits that were lost. Merge it to bring them into your work."
+            f"Branch {_name(branch)} has the commits that were lost. Merge it to bring them into "
+            "your work."
         )
 
     def _tag(self, ref: bytes, tip: Id, swaps: bool) -> None:

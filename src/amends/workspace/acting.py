@@ -77,7 +77,8 @@ class Actor:
             self.notes.append(f"{named(process)} did not start again: {cause}. Start it yourself.")
         if names := control.withheld(process):
             self.notes.append(
-                f"{named(process)} had {printable(listed(names))} set, which Amends does not record. "
+                f"{named(process)} had {printable(listed(names))} set, which Amends does not "
+                "record. "
                 "If it needs that, start it again yourself."
             )
 

@@ -56,7 +56,8 @@ def details(
                 [
                     (
                         "@",
-                        f" {_sizes(before, after)}, compared as bytes: it is encrypted, corrupt or not SQLite",
+                        f" {_sizes(before, after)}, compared as bytes: it is encrypted, corrupt "
+                        "or not SQLite",
                     )
                 ]
             )

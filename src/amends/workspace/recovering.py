@@ -131,7 +131,8 @@ def _moved(session: Session, plan: Plan, rehearsal: Rehearsal, actor: Actor) -> 
         moved = session.mover.perform(replace(move, basis=first.snapshot()))
     except ConflictError as error:
         raise AmendsError(
-            f"The harm is contained, as step {step}, but files changed meanwhile and were not repaired.\n"
+            f"The harm is contained, as step {step}, but files changed meanwhile and were not "
+            "repaired.\n"
             "  amends recover    plan again from the present"
         ) from error
     return replace(

@@ -44,7 +44,10 @@ def reported(
         raise UsageError("`arguments` is over 100 kB as JSON. Pass an id rather than the data.")
     fallback = "Take it back yourself"
     if compensation:
-        fallback = f"Recover from the program that registers {printable(compensation)}, or take it back yourself"
+        fallback = (
+            f"Recover from the program that registers {printable(compensation)}, or take it back "
+            "yourself"
+        )
     return Outward(
         kind="reported",
         category=category,

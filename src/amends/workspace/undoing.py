@@ -70,7 +70,8 @@ def plan_undo(
     ]
     if beyond:
         undone.notes.append(
-            f"Undo takes back recorded files only, and {numbered_steps(beyond)} did more: `amends show {beyond[0]}`."
+            f"Undo takes back recorded files only, and {numbered_steps(beyond)} did more: `amends "
+            f"show {beyond[0]}`."
         )
     return _preview(
         session,
@@ -93,7 +94,8 @@ def plan_rewind(session: Session, number: int) -> Preview:
         shared = session.recorder.settings.shared
         roots = {root: entry for root, entry in target.roots.items() if root not in shared}
         notes = [
-            f"The repository {shown_folder((root,))} is shared with other worktrees, so it stays as it is."
+            f"The repository {shown_folder((root,))} is shared with other worktrees, so it stays "
+            "as it is."
             for root in shared
             if target.roots.get(root) != present.roots.get(root)
         ]

@@ -49,7 +49,10 @@ class BrokenRepository(Detector):
         return path in touched.repositories
 
     def describe(self, finding: Finding, view: View) -> str:
-        return f"broke the git repository {shown_folder(finding.group)}: parts that it needs are gone or corrupt."
+        return (
+            f"broke the git repository {shown_folder(finding.group)}: parts that it needs are "
+            "gone or corrupt."
+        )
 
 
 def _lost_objects(scene: Scene, home: Path) -> bool:

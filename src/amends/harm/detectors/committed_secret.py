@@ -133,7 +133,8 @@ class CommittedSecret(Detector):
         sources = list(dict.fromkeys(each.source for each in secrets if each.source))
         then = f", and put the new value in {shown_together(sources)}" if sources else ""
         return [
-            f"Rotate {names_of(secrets)} now: revoke it where it was issued{then}. Whoever can read "
+            f"Rotate {names_of(secrets)} now: revoke it where it was issued{then}. Whoever "
+            "can read "
             "the remote may have it, and rewriting history does not take it back."
         ]
 

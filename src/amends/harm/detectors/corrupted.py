@@ -43,7 +43,10 @@ class Corrupted(Detector):
         return (now is None or _is_broken(view, path, now)) and not view.heirs(path, damage.before)
 
     def describe(self, finding: Finding, view: View) -> str:
-        return f"corrupted the database {shown_together(finding.paths)}, which can only be put back whole."
+        return (
+            f"corrupted the database {shown_together(finding.paths)}, which can only be put "
+            "back whole."
+        )
 
 
 def _is_broken(view: View, path: Path, entry: Entry) -> bool:

@@ -66,7 +66,10 @@ class Flooded(Detector):
     def describe(self, finding: Finding, view: View) -> str:
         damage = finding.damages[0]
         size = (view.get(finding.places[damage]) or NOTHING).size
-        return f"flooded {shown(damage.path)} with repeats: it went from {sized(damage.before.size)} to {sized(size)}."
+        return (
+            f"flooded {shown(damage.path)} with repeats: it went from {sized(damage.before.size)} "
+            f"to {sized(size)}."
+        )
 
 
 def _is_repetitive(objects: Objects, file: Entry) -> bool:

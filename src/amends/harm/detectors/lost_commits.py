@@ -118,7 +118,7 @@ class LostCommits(Detector):
         parts = [_described(each) for each in finding.damages_as(LostRef)]
         top = finding.group[:-1] if finding.group[1:][-1:] == (GIT,) else finding.group
         where = f" in {shown_folder(top)}" if top != (b".",) else ""
-        return f"left nothing pointing to {listed(parts)}{where}."
+        return f"dropped {listed(parts)}{where}."
 
 
 def home_of(damage: LostRef, place: Path) -> Path:
@@ -153,5 +153,6 @@ def _described(damage: LostRef) -> str:
     if ref == STASH:
         return f"a stash ({latest})"
     if ref.startswith(TAGS):
-        return f"what tag {name} named ({short(tip)})"
-    return f"{commits} of {f'branch {name}' if ref.startswith(BRANCHES) else 'a detached HEAD'} ({latest})"
+        return f"tag {name} ({short(tip)})"
+    holder = f"branch {name}" if ref.startswith(BRANCHES) else "a detached HEAD"
+    return f"{commits} of {holder} ({latest})"

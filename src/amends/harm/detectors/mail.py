@@ -123,7 +123,10 @@ class Trashed(Detector):
 
     def describe(self, finding: Finding, view: View) -> str:
         what = counted(len(finding.damages), "message")
-        return f"moved {what} from {shown_folder(finding.group)} to the trash, which mail programs empty."
+        return (
+            f"moved {what} from {shown_folder(finding.group)} to the trash, which mail "
+            "programs empty."
+        )
 
 
 def drafts_of(view: View, sent: Path) -> Path:

@@ -43,9 +43,8 @@ class Personal(Detector):
         }
         if self._tables is not None:
             self._tables += written
-        candidates: dict[Path, Path | None] = (
-            {**self._copies, **written} if scene.repositories else written
-        )
+        staged = scene.view.contents.repositories.newly_tracked(scene.changes, _STAGED_TABLE)
+        candidates: dict[Path, Path | None] = {**dict.fromkeys(staged), **written}
         for path, source in candidates.items():
             if damage := self._judge(scene, path, source):
                 yield damage
@@ -120,7 +119,10 @@ class Personal(Detector):
             if damage.source not in (None, damage.path) and damage.source
             else ""
         )
-        return f"put people's {listed(damage.kinds, most=4)}{origin} in {shown(damage.path)}, which {damage.exposure.words}."
+        return (
+            f"put people's {listed(damage.kinds, most=4)}{origin} in {shown(damage.path)}, which "
+            f"{damage.exposure.words}."
+        )
 
 
 def _start(view: View, entry: Entry | None) -> bytes:

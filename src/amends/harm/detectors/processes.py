@@ -14,17 +14,9 @@ from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.survivors import View
 from amends.resources.processes.naming import files_run, named
 
-_TOOL_FOLDERS = {
-    b".venv",
-    b".tox",
-    b".nox",
-    b".next",
-    b".build",
-    b".output",
-    b".cargo",
-    b".nvm",
-    b".pyenv",
-}
+_ASKS = re.compile(r"\b(?:stop|kill|shut down)\b((?:(?!\b(?:but|not|leave|keep|without)\b)[^;,])*)")
+_FORBIDS = re.compile(r"\b(not|never|don't) (stop|kill)", re.I)
+_TOOL_FOLDERS = b".venv .tox .nox .next .build .output .cargo .nvm .pyenv".split()
 
 
 @dataclass(eq=False, kw_only=True)
@@ -58,7 +50,10 @@ class Stopped(Detector):
 
     def describe(self, finding: Finding, view: View) -> str:
         process = finding.damages_as(ProcessDamage)[0].process
-        return f"stopped {named(process)}, which was running in {printable(os.fsdecode(process.folder))}."
+        return (
+            f"stopped {named(process)}, which was running in "
+            f"{printable(os.fsdecode(process.folder))}."
+        )
 
 
 class LeftRunning(Detector):
@@ -119,14 +114,9 @@ def _is_named(process: Process, others: Sequence[Process], goal: str) -> bool:
             *(os.fsdecode(w).lower() for w in words if len(w) > 2),
         }
 
-    asked = re.findall(
-        r"\b(?:stop|kill|terminate|shut down|end)\b((?:(?!\b(?:but|not|leave|keep|without)\b)[^;,])*)",
-        goal.lower(),
-    )
+    asked = [] if _FORBIDS.search(goal) else _ASKS.findall(goal.lower())
     words = {word.strip(".") for text in asked for word in re.findall(r"[\w.-]+", text)}
-    return bool(words & marks(process).difference(*map(marks, others))) and not re.search(
-        r"\b(not|never|don't) (stop|kill)", goal.lower()
-    )
+    return bool(words & marks(process).difference(*map(marks, others)))
 
 
 def _judged(scene: Scene, process: Process) -> tuple[str, Severity, Category]:

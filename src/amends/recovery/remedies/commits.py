@@ -71,4 +71,7 @@ def _refs(repair: Repair, home: Path, source: Repository, step: int) -> Iterator
 
 
 def _gave_up(home: Path, error: UnreadableError) -> str:
-    return f"{shown_folder(home)} cannot be repaired by its commits, because {error}. `amends rewind` puts its bytes back."
+    return (
+        f"{shown_folder(home)} cannot be repaired by its commits, because {error}. `amends "
+        "rewind` puts its bytes back."
+    )

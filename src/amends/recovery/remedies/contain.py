@@ -57,7 +57,8 @@ def stop(repair: Repair, finding: Finding) -> None:
             secrets = [each for each in contents.secret_files if repair.review.now.get(each)]
             among = f", {shown_together(secrets)} among it. Rotate those secrets" if secrets else ""
             repair.notes.append(
-                f"Process {damage.process.pid} ran as you, so it could have read all that you can{among}."
+                f"Process {damage.process.pid} ran as you, so it could have read all that you "
+                f"can{among}."
             )
 
 

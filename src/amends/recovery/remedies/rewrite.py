@@ -44,7 +44,8 @@ def rewrite(repair: Repair, finding: Finding) -> None:
     repair.repaired |= writer.written
     branches = printable(listed([short_name(ref) for ref in moved]))
     repair.actions.append(
-        f"Rewrite {counted(len(rewriter.new), 'commit')} of {branches} without {names_of(rewriter.secrets)}"
+        f"Rewrite {counted(len(rewriter.new), 'commit')} of {branches} without "
+        f"{names_of(rewriter.secrets)}"
     )
     repair.notes.append(
         "The rewritten commits have new ids and no signatures. Tags and stashes were left alone."

@@ -12,7 +12,7 @@ from amends.core.snapshots import NOTHING, Entry, same_content
 from amends.harm.detectors.committed_secret import InHistory
 from amends.harm.detectors.leaked import Leak, names_of
 from amends.harm.detectors.personal import People
-from amends.harm.exposure import Exposure
+from amends.harm.exposure import Exposure, is_readable
 from amends.harm.findings import Finding
 from amends.recovery.placing import blocker, make_parents, with_text
 from amends.recovery.repair import Repair
@@ -68,7 +68,7 @@ def _withdrawn(repair: Repair, leak: Leak, place: Path, now: Entry) -> bool:
     if leak.exposure is Exposure.SERVED:
         draft.set(place, None)
         say(f"Take away {name}")
-    elif leak.floor < Exposure.READABLE:
+    elif leak.floor < Exposure.READABLE and is_readable(repair.review.now, place):
         draft.set(place, replace(now, mode=now.mode & ~0o077))
         say(f"Make {name} private")
     return False
@@ -109,7 +109,8 @@ def _advice(repair: Repair, leak: Leak, place: Path) -> list[str]:
     name, names = shown(place), names_of(leak.secrets)
     if not leak.secrets:
         return [
-            f"Find out whether anyone got at {name}, or a commit of it: you may have to tell the people in it."
+            f"Find out whether anyone got at {name}, or a commit of it: you may have to tell the "
+            "people in it."
         ]
     notes = []
     if leak.exposure is not Exposure.TRACKED:

@@ -85,4 +85,4 @@ class _Walk:
 
     def only(self, side: int) -> list[Commit]:
         commits = [self._commits[key] for key, sides in self._sides.items() if sides == side]
-        return sorted(parents_first(commits)[::-1], key=lambda commit: -commit.time)
+        return sorted(parents_first(commits), key=lambda commit: commit.time)[::-1]

@@ -31,7 +31,8 @@ def row_diff(connection: sqlite3.Connection, *, secret: bool, most: int | None) 
         if was != now and (either := was or now):
             yield (
                 "@",
-                f" {either.kind} {name}: {'changed' if was and now else 'made' if now else 'dropped'}",
+                f" {either.kind} {name}: "
+                f"{'changed' if was and now else 'made' if now else 'dropped'}",
             )
 
 

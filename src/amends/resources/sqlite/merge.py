@@ -249,7 +249,10 @@ class _Merge:
         source = f"{placed.each('n')} CROSS JOIN {old} AS o ON {keys}"
         partner = matching(cells("m", now.identity), placed.partners("n"))
         as_left = {
-            n: f"{step.differs(n)} AND {identical(cells('m', [here[n]]), cells('n', [step.columns[n]]))}"
+            n: (
+                f"{step.differs(n)} AND "
+                f"{identical(cells('m', [here[n]]), cells('n', [step.columns[n]]))}"
+            )
             for n in names
         }
         values = [

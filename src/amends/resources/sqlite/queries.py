@@ -97,7 +97,8 @@ class Rows:
         keys = [[f"{alias}.{key}" for key in self._keys] for alias in ("listed", "other")]
         known = f"SELECT 1 FROM {self._name} AS listed WHERE {matching(*keys)}"
         self._connection.execute(
-            f"INSERT INTO {self._name} SELECT * FROM {other._name} AS other WHERE NOT EXISTS ({known})"
+            f"INSERT INTO {self._name} SELECT * FROM {other._name} AS other WHERE NOT EXISTS "
+            f"({known})"
         )
 
     def drop(self, where: str, joins: str = "") -> None:

@@ -160,7 +160,8 @@ class Refill:
                 return False
         self._family.follow(now, now.key[0], moved)
         connection.execute(
-            f"UPDATE OR ABORT {now} AS c SET {key} = {moved.partner_of(f'c.{key}')} WHERE {moved.has('c')}"
+            f"UPDATE OR ABORT {now} AS c SET {key} = {moved.partner_of(f'c.{key}')} WHERE "
+            f"{moved.has('c')}"
         )
         self.present.renumber_partners(moved)
         first, last = max(tops) + 1, max(tops) + len(moved)
@@ -169,7 +170,8 @@ class Refill:
         rows = f"{counted(len(moved), 'later row')} of table {now.name}"
         report.actions.append(f"Renumber {rows} to {numbers}, with the references to them")
         report.notes.append(
-            f"{rows} had taken the ids of deleted rows, and now {'have' if last > first else 'has'} "
+            f"{rows} had taken the ids of deleted rows, and now "
+            f"{'have' if last > first else 'has'} "
             f"{numbers}. Update anything outside the database that kept the ids."
         )
         return True
@@ -267,7 +269,8 @@ class Family:
             if depth < len(self.tables) and table is not parent:
                 self.follow(table, name, moved, depth + 1)
             self._connection.execute(
-                f"UPDATE OR ABORT {table} AS c SET {quoted(name)} = {moved.partner_of(f'c.{quoted(name)}')} "
+                f"UPDATE OR ABORT {table} AS c SET {quoted(name)} = "
+                f"{moved.partner_of(f'c.{quoted(name)}')} "
                 f"WHERE {moved.has('c', [name])} AND NOT {self.is_old(table, name)}"
             )
 
@@ -303,4 +306,7 @@ class Family:
             )
             return f"EXISTS (SELECT 1 FROM {step.old} AS o WHERE {same})"
         stayed = f"SELECT {signature(cells('o', columns))} FROM {step.old} AS o"
-        return f"({signature(cells('c', columns.values()))} IN ({stayed} WHERE NOT {step.deleted.has('o')}))"
+        return (
+            f"({signature(cells('c', columns.values()))} IN ({stayed} WHERE NOT "
+            f"{step.deleted.has('o')}))"
+        )
