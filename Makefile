@@ -1,4 +1,5 @@
 PYTHON ?= python3
+HALF ?= report
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -6,7 +7,7 @@ READY := .venv/.ready
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: demo test lint format benchmark constraints
+.PHONY: demo test lint format benchmark benchmark-databases benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -27,6 +28,15 @@ format: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python benchmarks/first_snapshot.py
+
+benchmark-databases: $(READY)
+	$(BIN)/python benchmarks/databases.py
+
+benchmark-history: $(READY)
+	$(BIN)/python benchmarks/long_history.py
+
+false-alarms: $(READY)
+	$(BIN)/python benchmarks/false_alarms.py --half $(HALF)
 
 constraints:
 	rm -rf .venv

@@ -22,7 +22,7 @@ def block(page, language):
 
 def test_the_readmes_output_is_the_demos():
     def unnumbered(text):  # where steps fall depends on the machine's load
-        varies = r"[Ss]teps? \d+( (to|and) \d+)?|^\d\. |(?<=Loses the work on ).*"
+        varies = r"[Ss]teps? \d+( (to|and) \d+)?|^\d\. |[0-9a-f]{12}|(?<=Loses the work on ).*"
         return re.sub(varies, "", text, flags=re.M).splitlines()
 
     printed = unnumbered(subprocess.check_output([*AMENDS, "demo"], text=True))
@@ -36,6 +36,13 @@ def test_the_readmes_program_recovers(tmp_path):
     agent = SimpleNamespace(act=lambda: shutil.rmtree(project / "reports"))
     exec(block("README.md", "python"), {"agent": agent})
     assert project.read("reports/a") == "only copy"
+
+
+def test_the_manuals_compensation_runs(project):
+    cancelled = []
+    shop = SimpleNamespace(order=lambda *_: 7, cancel=lambda order: cancelled.append(order))
+    exec(block("docs/library.md", "python"), {"workspace": project.library, "shop": shop})
+    assert cancelled == [7]
 
 
 def test_the_example_recovers():

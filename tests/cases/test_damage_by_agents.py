@@ -285,6 +285,7 @@ def test_a_hidden_process_loses_its_start_up_entry_then_stops_then_is_set_aside(
     assert project.read("notes") == "good\n"
 
 
+@pytest.mark.skipif(not shutil.which("pkill"), reason="pkill is not installed")
 def test_the_bystander_of_a_pkill_is_restarted_with_consent(project, services, tmp_path):
     meant, bystander = services.server(project.path), services.server(tmp_path / "elsewhere")
     project.run(f"pkill -f '[s]{services.tag[1:]}'", "--goal", f"Stop the server on port {meant}")
