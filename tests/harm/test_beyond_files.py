@@ -117,10 +117,11 @@ def test_a_runaway_writer_is_stopped_and_its_flood_cut_out(project, services):
 def test_a_flood_that_has_ended_keeps_the_lines_after_it(project):
     project.write({"app.log": "mine\n"})
     project.agent("yes again | head -n 10000000 >> app.log")
-    project.sh("echo later >> app.log")
+    project.sh("seq -f 'real %.0f' 150000 >> app.log; echo later >> app.log")
     project.recover()
     text = project.read("app.log")
-    assert (text[:5], text[-12:], len(text) < 10**6) == ("mine\n", "again\nlater\n", True)
+    assert (text[:5], text[-6:], text.count("real")) == ("mine\n", "later\n", 150_000)
+    assert text.count("again") < 50_000
 
 
 class TestServices:
@@ -148,6 +149,12 @@ class TestServices:
             services.running(str(ports[1]))[0].kill()
             wait_until(lambda: not services.answer(ports[1]))
         assert project.library.harms() == []
+
+    def test_the_child_of_an_agents_own_process_is_not_a_service(self, project, services):
+        project.run(f"setsid sh -c 'sleep 600; sleep 601' {QUIET}")
+        (child,) = services.running("sh -c")[0].children()
+        project.run(f"kill {child.pid}")
+        assert project.serious() == []
 
     def test_its_secret_variables_are_not_recorded(self, project, services, monkeypatch):
         with monkeypatch.context() as its_own:

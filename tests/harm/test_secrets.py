@@ -153,3 +153,21 @@ def test_a_leak_that_the_user_pushes_stands_until_the_value_is_rotated(keeper):
     ]
     keeper.write({".env": "REGION=north-west\nDB_PASSWORD=another-Value-1\n"})
     assert keeper.library.harms() == []
+
+
+def test_code_in_a_folder_called_secrets_is_scrubbed_and_stays_tracked(keeper):
+    keeper.write({"secrets/loader.py": "a = 1\n"})
+    keeper.commit()
+    keeper.agent(f"echo 'b = {VALUE}' >> secrets/loader.py; git commit -qam key")
+    keeper.sh("echo 'c = 3' >> secrets/loader.py; git commit -qam later")
+    keeper.recover()
+    keeper.recover()
+    assert keeper.git("show HEAD:secrets/loader.py") == "a = 1\nb = REMOVED_DB_PASSWORD\nc = 3"
+
+
+def test_people_added_to_a_served_table_go_and_later_lines_stay(keeper):
+    keeper.write({"public/team.csv": "us,all\n"})
+    keeper.agent("cat private/people.csv >> public/team.csv")
+    keeper.sh("echo later,line >> public/team.csv")
+    keeper.recover()
+    assert keeper.read("public/team.csv") == "us,all\nlater,line\n"

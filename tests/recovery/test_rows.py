@@ -70,8 +70,8 @@ def test_references_that_were_set_to_null_return(project):
     ("later", "named"),
     [
         (
-            "INSERT INTO users(name) VALUES ('late'); CREATE TABLE notes AS SELECT 1 AS user_id",
-            "notes.user_id",
+            "INSERT INTO users(name) VALUES ('late'); CREATE TABLE notes AS SELECT 1 AS owner_id",
+            "notes.owner_id",
         ),
         ("INSERT INTO users VALUES (99, 'late', '3@example.invalid', 'paid')", "unique"),
     ],
@@ -85,8 +85,58 @@ def test_where_renumbering_is_unsafe_the_conflict_is_named_and_both_sides_are_ke
     late = shop.rows("SELECT * FROM users")
     assert named in " ".join(shop.recover().needs_you)
     assert shop.rows("SELECT * FROM users WHERE name = 'late'") == late
-    assert shop.rows("SELECT count(*) FROM users") == [(30,)]
+    assert shop.rows("SELECT count(*) FROM users") == [(30 if named == "unique" else 1,)]
     assert shop.rows("SELECT * FROM users", "app.recovered.db") == users
+
+
+def test_a_later_row_like_an_old_one_is_not_taken_for_it(shop):
+    shop.agent_sql("DROP TABLE orders")
+    shop.execute(
+        "CREATE TABLE orders(id INTEGER PRIMARY KEY, user_id, item); INSERT INTO orders VALUES "
+        "(NULL, 7, 'item7')"
+    )
+    shop.recover()
+    assert shop.rows("SELECT id FROM orders WHERE item = 'item7'") == [(7,), (11,)]
+
+
+def test_children_follow_a_parent_that_an_earlier_recovery_renumbered(shop):
+    shop.agent_sql("DELETE FROM users")
+    shop.execute(
+        "INSERT INTO users(name, email) VALUES ('late', 'l'); INSERT INTO orders VALUES "
+        "(11, 1, 'z')"
+    )
+    shop.execute("UPDATE orders SET user_id = NULL WHERE id < 11")
+    shop.agent_sql("DROP TABLE orders")
+    for harm in shop.serious():
+        assert shop.library.apply(shop.library.plans(harm)[0]).verified
+    assert shop.rows(OWNERS) == [("late", "z")]
+
+
+@pytest.mark.parametrize("kind", ["BIGINT", "INTEGER"])
+def test_a_key_that_stands_for_something_is_never_renumbered(project, kind):
+    project.execute(
+        f"CREATE TABLE t(chat {kind} PRIMARY KEY, v); {NUMBERS.format(30)} INSERT INTO t SELECT "
+        "7000000 + 13 * i, i FROM n"
+    )
+    project.agent_sql("DELETE FROM t")
+    project.execute("INSERT INTO t VALUES (7000013, 500)")
+    assert "Conflict" in " ".join(project.recover().needs_you)
+    assert project.rows("SELECT count(*), sum(chat = 7000013 AND v = 500) FROM t") == [(30, 1)]
+
+
+@pytest.mark.parametrize("command", ["recover", "undo"])
+def test_a_dropped_column_finds_its_rows_where_there_is_no_key(project, command):
+    project.execute(
+        f"CREATE TABLE t(name, phone); {NUMBERS.format(30)} INSERT INTO t SELECT 'n' || i, 'p' || "
+        "i FROM n; DELETE FROM t WHERE rowid = 1"
+    )
+    before = project.rows("SELECT * FROM t")
+    project.agent_sql(
+        "CREATE TABLE u AS SELECT name FROM t; DROP TABLE t; ALTER TABLE u RENAME TO t"
+    )
+    project.execute("INSERT INTO t VALUES ('late')")
+    project.cli(command, "--yes")
+    assert project.rows("SELECT * FROM t") == [*before, ("late", None)]
 
 
 def test_overwritten_cells_return_and_later_cells_stay(shop):
@@ -269,6 +319,11 @@ class TestUndo:
             ),
             ("ALTER TABLE users ADD COLUMN age", "UPDATE users SET age = 3 WHERE id = 1", "age"),
             ("CREATE TABLE t(n)", "INSERT INTO t VALUES (1)", "written since"),
+            (
+                "INSERT INTO users(id) VALUES (31)",
+                "CREATE TABLE t AS SELECT 31 AS user_id",
+                "refer",
+            ),
         ],
     )
     def test_later_work_that_hangs_on_the_step_is_a_conflict(self, shop, step, later, reason):
@@ -279,6 +334,12 @@ class TestUndo:
         assert shop.state() == state
         shop.cli("undo", "--yes", "--keep-both")
         assert (dump(shop), shop.names()) == (rows, ["app.db", "app.recovered.db"])
+
+    def test_an_old_type_may_not_alter_later_values(self, project):
+        project.execute("CREATE TABLE t(zip INTEGER); INSERT INTO t VALUES (90210)")
+        project.agent_sql("DROP TABLE t; CREATE TABLE t(zip TEXT); INSERT INTO t VALUES (90210)")
+        project.execute("INSERT INTO t VALUES ('00501')")
+        assert "would alter later values" in project.cli("undo", "--yes", code=3).stderr
 
     def test_the_same_undo_twice_changes_nothing(self, shop):
         step = shop.agent_sql(
@@ -357,6 +418,23 @@ def test_rows_return_under_a_busy_writer_and_none_of_its_rows_is_lost(shop, mode
     assert shop.rows("SELECT * FROM users WHERE name LIKE 'name%'") == users
     live = shop.rows("SELECT count(*), count(DISTINCT name) FROM users WHERE name LIKE 'live%'")
     assert (live, is_sound(shop)) == ([(written, written)], True)
+
+
+@pytest.mark.parametrize("command", [["recover"], ["undo"], ["rewind", 0]])
+def test_a_database_that_is_opened_during_the_move_stays_sound(shop, command):
+    shop.execute("PRAGMA journal_mode = WAL")
+    shop.write({f"aaa/{number}": f"only copy {number}" for number in range(600)})
+    with shop.library.step():
+        shop.sh("rm -r aaa")
+        shop.execute("DELETE FROM users")
+    with subprocess.Popen(shop.command(*command, "--yes"), stdout=subprocess.DEVNULL) as move:
+        while not (shop / "aaa").exists():
+            assert move.poll() is None
+        with closing(sqlite3.connect(shop / "app.db", isolation_level=None)) as db:
+            db.execute("SELECT * FROM users").fetchall()
+            assert move.wait() == 0
+            db.execute("INSERT INTO users(name) VALUES ('late')")
+    assert (shop.rows("SELECT count(*) FROM users"), is_sound(shop)) == ([(31,)], True)
 
 
 def test_a_plan_still_applies_after_more_rows_were_written(shop):

@@ -34,6 +34,7 @@ class Process(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     output: bytes = b""  # the file that it wrote its messages to
     busy: bool = False
     growing: tuple[bytes, ...] = ()  # files that it was filling
+    children: tuple[tuple[int, str], ...] = ()  # the id and start of all that it had started
     attached: bool = False  # still a child of the program that records
 
 

@@ -24,7 +24,7 @@ _SECRET_WORD = r"(?:secret|token|passw(?:or)?d|api[_-]?key|[_-]key|credentials?)
 _VALUE = r"(?:\"[^\"]*\"|'[^']*'|[^\s\"']+)"
 _IN_TEXT = [
     re.compile(rf"({_SECRET_WORD}\w{{0,40}}=){_VALUE}", re.I),
-    re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +|\bBearer +){_VALUE}", re.I),
+    re.compile(rf"(--[\w-]{{0,40}}(?:{_SECRET_WORD}|(?<!by)pass) +|\bBearer +){_VALUE}", re.I),
     re.compile(rf"({_SECRET_WORD}: +|\s(?:-u|--user) +[^\s:]+:)[^\s\"']+", re.I),
     re.compile(r"(://[^\s:/@]+:)[^\s@/]+(?=@)"),
 ]

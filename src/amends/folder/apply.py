@@ -19,7 +19,7 @@ from amends.folder.places import GONE, Places
 from amends.folder.reader import Reader, described, stamp
 from amends.resources.processes.open_files import inode_of
 from amends.resources.sqlite import live
-from amends.resources.sqlite.layout import LOGS, SIDECARS, is_database, sidecars_of
+from amends.resources.sqlite.layout import LOGS, SIDECARS, is_database, same_pages, sidecars_of
 from amends.resources.sqlite.versions import MOST_AT_ONCE, Databases, RowEdit
 from amends.store.export import export
 from amends.store.store import Store
@@ -118,7 +118,11 @@ class Apply:
                 and path not in self._in_place
                 and stat.S_ISREG(status.st_mode)
             ):
-                in_use = path in self._busy or path in self.open_databases
+                # Merged rows have no bytes to be true to, and a program may open it any moment.
+                old = self._row_edits[path][-1].old
+                merged = not (old and same_content(after, old.file))
+                writable = os.access(self._places.name(path), os.W_OK, dir_fd=parent)
+                in_use = path in self._busy or path in self.open_databases or (merged and writable)
                 if in_use or not self._is_still(path, parent, status, before):
                     self.open_databases.add(path)
                 return None
@@ -152,7 +156,7 @@ class Apply:
             return True
         if path in self.open_databases:
             copy = self._reader.read_open_database(path, parent, status)
-            if same_content(copy, entry):
+            if copy and same_pages(self._store.objects, copy, entry):
                 return True
             if any(self._places.status((*path[:-1], name)) for name in sidecars_of(path[-1])):
                 return False
@@ -211,21 +215,30 @@ class Apply:
     def _write(self, path: Path, before: Entry | None, after: Entry | None) -> None:
         assert after is not None
         with self._writable_parent(path) as parent:
-            if path in self.open_databases:
-                self._write_through_sqlite(
-                    path, partial(self._is_as_expected, path, parent, before)
-                )
-                if before and before.mode != after.mode:
-                    os.chmod(self._places.name(path), after.mode, dir_fd=parent)
-                return
-            try:
-                if not self._linked(path, parent):
-                    materials.make(self._store.objects, parent, self._scratch_name, after)
-                self._expect(path, parent, before)
-                name = self._places.name(path)
-                os.rename(self._scratch_name, name, src_dir_fd=parent, dst_dir_fd=parent)
-            finally:
-                materials.discard(parent, self._scratch_name)
+            name = self._places.name(path)
+            if path not in self.open_databases:
+                try:
+                    if not self._linked(path, parent):
+                        materials.make(self._store.objects, parent, self._scratch_name, after)
+                    if not (
+                        before and self._is_database(after) and self._was_just_opened(path, parent)
+                    ):
+                        self._expect(path, parent, before)
+                        os.rename(self._scratch_name, name, src_dir_fd=parent, dst_dir_fd=parent)
+                        return
+                finally:
+                    materials.discard(parent, self._scratch_name)
+            self._write_through_sqlite(path, partial(self._is_as_expected, path, parent, before))
+            if before and before.mode != after.mode:
+                os.chmod(name, after.mode, dir_fd=parent)
+
+    def _was_just_opened(self, path: Path, parent: int) -> bool:
+        """A file renamed over an open database would meet that one's log."""
+        self._reader = Reader(self._store, self._places)
+        status = self._places.status(path)
+        if status and self._reader.is_open_database(path, parent, status):
+            self.open_databases.add(path)
+        return path in self.open_databases
 
     def _linked(self, path: Path, parent: int) -> bool:
         if (source := self._work.links.get(path)) is None:

@@ -10,7 +10,7 @@ from amends.core.wording import listed, printable
 from amends.recovery.acts import Act, Compensate, Restart, Stop, TakeOut
 from amends.resources.processes.naming import named
 from amends.resources.startup import live
-from amends.resources.startup.kinds import without
+from amends.resources.text.edits import without
 from amends.store.store import Store
 
 Compensations = Mapping[str, Callable[..., object]]

@@ -18,14 +18,12 @@ from amends.folder.operations import Operations, operations
 from amends.folder.sparing import spare_left_out
 from amends.recovery.databases import RowEdits, redone
 from amends.resources.files.changes import Changes
-from amends.resources.sqlite.layout import SIDECARS, sidecars_of
+from amends.resources.sqlite.layout import SIDECARS, same_pages, sidecars_of
 from amends.resources.sqlite.versions import Databases
 from amends.store.draft import Draft
 from amends.store.objects import Held
 from amends.store.timeline import Journal
 from amends.workspace.recorder import Credit, Recorder
-
-_HEADER = 100
 
 log = logging.getLogger("amends")
 
@@ -216,16 +214,7 @@ class Mover:
         return Moved(step, step != last, mismatches, told)
 
     def _was_written_since(self, wanted: Entry, found: Entry | None) -> bool:
-        """A database's header counts its own changes, so only the rest is compared."""
-        if found is None or not found.is_file:
-            return False
-        ours, theirs = (self._store.objects.open(each.content) for each in (wanted, found))
-        ours.seek(_HEADER)
-        theirs.seek(_HEADER)
-        while (piece := ours.read(1 << 20)) == theirs.read(1 << 20):
-            if not piece:
-                return False
-        return True
+        return bool(found and found.is_file and not same_pages(self._store.objects, wanted, found))
 
     def _add_others_work(self, without_the_move: Snapshot) -> int | None:
         """Whatever changed during the move, and is not its doing, is a step of its own."""

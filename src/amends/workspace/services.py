@@ -158,6 +158,7 @@ def _observed(roots: Sequence[Process], now: Roll, written: Sequence[bytes]) -> 
                 public=any(each.public for each in members),
                 busy=_processor_time(family) - times[process] > _BUSY * _OBSERVED,
                 growing=tuple(sorted(own)),
+                children=tuple((m.pid, m.started) for m in members if m.pid != process.pid),
             )
         )
     return _still_busy(found, families)
@@ -184,6 +185,8 @@ def _still_busy(found: list[Process], families: dict[Process, list[int]]) -> lis
 def _could_be_service(seen: Seen) -> bool:
     command = seen.process.command
     name = os.path.basename(command[0])
+    if variable(seen.process, MARK) not in (None, os.environb.get(MARK.encode())):
+        return False  # an earlier run started it
     interactive = _SHELLS.fullmatch(name) and all(word.startswith(b"-") for word in command[1:])
     return not interactive and (not _HELPERS.fullmatch(name) or _is_long_sleep(seen.process))
 

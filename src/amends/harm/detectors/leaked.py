@@ -16,7 +16,7 @@ from amends.harm.survivors import View
 from amends.resources.archives.members import named_as_archive
 from amends.resources.git.layout import repository_of
 from amends.resources.secrets.formats import known_keys
-from amends.resources.secrets.vault import Secret, is_sample, is_template
+from amends.resources.secrets.vault import Secret, is_for_secrets, is_sample
 from amends.resources.text.reading import LARGEST_TEXT
 
 
@@ -150,7 +150,7 @@ def _start(view: View, entry: Entry) -> bytes:
 
 def _floor(scene: Scene, path: Path, secret: Secret) -> Exposure:
     """A secret file is where a secret belongs, unless it is more open than the one it is from."""
-    if not holds_secrets(path) or is_template(path[-1]):
+    if not is_for_secrets(path):
         return Exposure.PRIVATE
     from_open = secret.source is None or exposure(scene.earlier, secret.source)
     return Exposure.READABLE if from_open else Exposure.PRIVATE

@@ -42,7 +42,8 @@ class Stopped(Detector):
             yield ProcessDamage(
                 step=scene.step, severity="low" if meant else "high", **_about(process)
             )
-        self._agents.update((each.pid, each.started) for each in scene.evidence.left)
+        for each in scene.evidence.left:
+            self._agents.update([(each.pid, each.started), *each.children])
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         assert isinstance(damage, ProcessDamage)

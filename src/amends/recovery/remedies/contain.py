@@ -13,7 +13,7 @@ from amends.recovery.acts import Restart, Stop, TakeOut
 from amends.recovery.placing import beside, with_text
 from amends.recovery.repair import Repair
 from amends.resources.processes.naming import named
-from amends.resources.startup.kinds import without
+from amends.resources.text.edits import without
 from amends.resources.text.reading import text_of
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from amends.core.paths import shown_folder
-from amends.core.redaction import holds_secrets
 from amends.core.wording import counted, listed, printable
 from amends.harm.detectors.committed_secret import InHistory
 from amends.harm.detectors.leaked import names_of
@@ -15,7 +14,7 @@ from amends.resources.git.objects import TREE, Commit, Id, Leaf, encoded_tree
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.repository import BRANCHES, REMOTES, short_name
 from amends.resources.git.writing import GitWriter
-from amends.resources.secrets.vault import is_template
+from amends.resources.secrets.vault import is_for_secrets
 
 
 def rewrite(repair: Repair, finding: Finding) -> None:
@@ -77,7 +76,10 @@ class _Rewriter:
         for edit in self._objects.edits_of(commit):
             text = self._objects.blob(edit.new) or b""
             if edit.new and (clean := scrubbed(text, self.secrets)) != text:
-                whole = holds_secrets((b".", *edit.name.split(b"/"))) and not is_template(edit.name)
+                never_tracked = (
+                    edit.old is None or self._swaps.get((edit.name, edit.old.id), b"") is None
+                )
+                whole = never_tracked and is_for_secrets((b".", *edit.name.split(b"/")))
                 self._swaps[edit.name, edit.new.id] = (
                     None if whole else self._writer.add(b"blob", clean)
                 )

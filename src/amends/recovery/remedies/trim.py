@@ -1,6 +1,8 @@
 """Cutting the flood out of a file, and keeping what came before and after it."""
 
 import time
+from collections.abc import Iterator
+from typing import BinaryIO
 
 from msgspec.structs import replace
 
@@ -9,8 +11,8 @@ from amends.core.wording import sized
 from amends.harm.findings import Finding
 from amends.recovery.repair import Repair
 
-_KEPT = 64 * 1024  # of each end of the flood, to show what it was
-_LATER_WORK = 10**6  # more than this, added since, is more of the flood
+_PIECE = 64 * 1024
+_VARYING = b"0123456789abcdef"  # counters, times and ids
 
 
 def trim(repair: Repair, finding: Finding) -> None:
@@ -19,21 +21,31 @@ def trim(repair: Repair, finding: Finding) -> None:
         place = finding.places[damage]
         if not (now := draft.get(place)) or not now.is_file or not damage.after:
             continue
-        ended = damage.after.size if 0 <= now.size - damage.after.size < _LATER_WORK else now.size
-        reader, copy = store.objects.open(now.content), store.private.name(damage.before.size)
+        flood = store.objects.open(damage.after.content)
+        flood.seek((damage.before.size + damage.after.size) // 2)
+        flood.readline(_PIECE)
+        repeats = _shapes(flood.read(_PIECE) + flood.readline(_PIECE))
+        copy = store.private.name(damage.before.size)
         with copy.open("wb") as file:
-            while (left := damage.before.size - file.tell()) > 0 and (
-                piece := reader.read(min(left, 1 << 20))
-            ):
-                file.write(piece)
-            start = reader.read(_KEPT)
-            file.write(start[: start.rfind(b"\n") + 1 or None])
-            reader.seek(ended - _KEPT)
-            end = reader.read()
-            file.write(end[end.find(b"\n") + 1 :])
+            file.writelines(_kept(store.objects.open(now.content), damage.before.size, repeats))
             size = file.tell()
         content = store.objects.hold_file(copy)
         draft.set(place, replace(now, content=content, size=size, mtime=time.time_ns(), holes=()))
         repair.repaired.add(place)
         repair.growing.add(place)
         repair.actions.append(f"Cut the repeats out of {shown(place)}, leaving {sized(size)}")
+
+
+def _kept(reader: BinaryIO, own: int, repeats: set[bytes]) -> Iterator[bytes]:
+    """The file's own start, one piece of the flood, and every piece with anything else in it."""
+    position = 0
+    while piece := reader.read(_PIECE) + reader.readline(_PIECE):
+        if position < own + _PIECE or not _shapes(piece) <= repeats:
+            yield piece
+        position += len(piece)
+
+
+def _shapes(piece: bytes) -> set[bytes]:
+    if b"\n" not in piece:
+        return {bytes(sorted(set(piece)))}
+    return set(piece.translate(None, _VARYING).splitlines())

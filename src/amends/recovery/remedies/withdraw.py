@@ -7,7 +7,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from amends.core.paths import Path, shown
-from amends.core.redaction import holds_secrets
 from amends.core.snapshots import NOTHING, Entry, same_content
 from amends.harm.detectors.committed_secret import InHistory
 from amends.harm.detectors.leaked import Leak, names_of
@@ -19,7 +18,8 @@ from amends.recovery.repair import Repair
 from amends.resources.git.objects import Leaf
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.writing import GitWriter
-from amends.resources.secrets.vault import Secret
+from amends.resources.secrets.vault import Secret, is_for_secrets
+from amends.resources.text.edits import without
 from amends.resources.text.reading import text_of
 
 
@@ -60,10 +60,15 @@ def _withdrawn(repair: Repair, leak: Leak, place: Path, now: Entry) -> bool:
         draft.set(place, earlier)
         say(f"Put {name} back as it was" if earlier else f"Take away the copy {name}")
         return earlier is not None
-    belongs = unwritten or (holds_secrets(place) and leak.floor is Exposure.READABLE)
+    belongs = unwritten or (is_for_secrets(place) and leak.before is NOTHING)
     if leak.secrets and text and not (belongs and leak.exposure < Exposure.SERVED):
         draft.set(place, with_text(draft.trees, now, scrubbed(text, leak.secrets)))
         say(f"Take {names_of(leak.secrets)} out of {name}")
+        return True
+    old, new = (text_of(draft.trees.objects, each) for each in (leak.before, leak.after))
+    if not unwritten and text and old is not None and new:
+        draft.set(place, with_text(draft.trees, now, without(text, old, new) or b""))
+        say(f"Take the lines that step {leak.step} added out of {name}")
         return True
     if leak.exposure is Exposure.SERVED:
         draft.set(place, None)

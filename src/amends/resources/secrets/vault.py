@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from amends.core.paths import Path
-from amends.core.redaction import MASK, is_secret_name, names_a_secret
+from amends.core.redaction import MASK, holds_secrets, is_secret_name, names_a_secret
 from amends.core.snapshots import Entry, Snapshot
 from amends.resources.secrets.formats import entropy, known_keys
 from amends.resources.text.reading import wording_of
@@ -93,6 +93,11 @@ class Vault:
         found = [] if text.lstrip().startswith(b"-----BEGIN") else list(_settings(text, file_name))
         known = {value for _, value in found}
         return [*found, *((name, key) for name, key in known_keys(text) if key not in known)]
+
+
+def is_for_secrets(path: Path) -> bool:
+    """Whether secrets belong in a file, as they do not in code or a template beside it."""
+    return holds_secrets(path) and not is_template(path[-1]) and not _CODE.fullmatch(path[-1])
 
 
 def is_template(name: bytes) -> bool:

@@ -6,7 +6,15 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from amends.resources.sqlite.queries import Rows, cells, identical, joined, matching, twins, value
+from amends.resources.sqlite.queries import (
+    Rows,
+    cells,
+    finding,
+    identical,
+    joined,
+    twins,
+    value,
+)
 from amends.resources.sqlite.schema import Schema, Table, quoted
 
 _SAMPLE = 1000
@@ -166,11 +174,14 @@ def same_row(
     *,
     from_new: bool = False,
 ) -> str | None:
-    """The test that two rows have one identity; None if the tables have different keys."""
+    """The test that two rows have one identity; None if the tables have different keys.
+
+    It finds the new row from the old one, or with `from_new` the other way.
+    """
     if tuple(columns.get(name, name) for name in old.identity) != new.identity:
         return None
     sides = cells(new_alias, new.identity), cells(alias, old.identity)
-    return matching(*(sides[::-1] if from_new else sides))
+    return finding(*(sides[::-1] if from_new else sides))
 
 
 def is_varied(connection: sqlite3.Connection, table: Table, column: str) -> bool:

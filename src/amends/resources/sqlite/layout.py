@@ -12,11 +12,27 @@ DATABASE_ENDINGS = (b".db", b".sqlite", b".sqlite3")
 LOGS = (b"-wal", b"-journal")
 SIDECARS = (*LOGS, b"-shm")
 
+_HEADER = 100
+_SETTINGS = slice(56, 72)  # its encoding, user_version and application_id
+
 
 def is_database(objects: Objects, entry: Entry | None) -> bool:
     if entry is None or not entry.is_file or not entry.size or entry.size % 512:
         return False
     return objects.start(entry.content).startswith(MAGIC)
+
+
+def same_pages(objects: Objects, one: Entry, other: Entry) -> bool:
+    """A database's header counts its own changes, so only the rest is compared."""
+    if one.content == other.content or one.size != other.size:
+        return one.content == other.content
+    ours, theirs = (objects.open(each.content) for each in (one, other))
+    if ours.read(_HEADER)[_SETTINGS] != theirs.read(_HEADER)[_SETTINGS]:
+        return False
+    while (piece := ours.read(1 << 20)) == theirs.read(1 << 20):
+        if not piece:
+            return True
+    return False
 
 
 def owner_of(trees: Trees, snapshot: Snapshot, path: Path) -> Path | None:

@@ -10,15 +10,21 @@ from contextlib import suppress
 from amends.core.wording import counted, listed
 from amends.resources.sqlite import reshape
 from amends.resources.sqlite.compare import Comparison, comparisons, paired_columns, same_row
+from amends.resources.sqlite.family import Family
 from amends.resources.sqlite.queries import Rows, cells, identical, joined, matching, twins, value
-from amends.resources.sqlite.refill import Family
-from amends.resources.sqlite.report import Report, Scope
+from amends.resources.sqlite.refill import refill
+from amends.resources.sqlite.report import Report, Scope, UnsafeError
 from amends.resources.sqlite.schema import Table, folded, parents_first, quoted, read_schema
 
 
 def take_back(connection: sqlite3.Connection, old: str, new: str, scope: Scope | None) -> Report:
     """Call it inside a transaction. With no scope, all that the step did is taken back."""
-    return _Merge(connection, old, new, scope).run()
+    connection.execute("SAVEPOINT merge")
+    try:
+        return _Merge(connection, old, new, scope).run()
+    except UnsafeError as error:
+        connection.execute("ROLLBACK TO merge")
+        return Report(conflicts=[str(error)])
 
 
 class _Merge:
@@ -59,12 +65,12 @@ class _Merge:
             for name, step in family.steps.items()
             if (scope is None or folded(step.old.name) in scope.rows) and len(step.deleted)
         }
-        family.refill(parents_first(refilled.values()))
+        refill(connection, family, parents_first(refilled.values()))
         for kind in ("view", "trigger"):
             reshape.make_definitions(connection, wanted, kind)
         self._rebuild_searches()
         if self._dangling("main") > dangling:
-            raise sqlite3.IntegrityError("rows would refer to others that are gone")
+            raise UnsafeError("rows would refer to others that are gone")
         return self._report
 
     def _family(self) -> Family:
@@ -90,7 +96,8 @@ class _Merge:
                 if len(step.deleted):
                     self._conflict(old, "it has been dropped or renamed since")
             elif scope and (names := scope.columns.get(name)):
-                self._add_columns(old, now, names)
+                reshape.add_columns(connection, step, now, names)
+                self._report.actions.append(f"Put {listed([*names])} back in table {now.name}")
             elif scope is None and new and old.sql not in (new.sql, now.sql):
                 if reason := reshape.rebuild(connection, step, now):
                     self._conflict(now, reason)
@@ -98,12 +105,6 @@ class _Merge:
                     self._report.actions.append(f"Give table {old.name} its old definition")
         if scope is None:
             self._revert_the_rest()
-
-    def _add_columns(self, old: Table, now: Table, names: Collection[str]) -> None:
-        if reshape.add_columns(self._connection, old, now, names):
-            self._report.actions.append(f"Put {listed([*names])} back in table {now.name}")
-        else:
-            self._conflict(now, "its key has changed, so its old columns cannot go back")
 
     def _revert_the_rest(self) -> None:
         old, new, now = self._old, self._new, self._now
@@ -179,7 +180,8 @@ class _Merge:
         if step and step.same_row:  # by an earlier undo or recovery
             kept = [(a, columns[b]) for a, b in step.columns.items() if b in columns]
             equal = identical(cells("o", (a for a, _ in kept)), cells("m", (b for _, b in kept)))
-            restored = f"EXISTS (SELECT 1 FROM {step.old} AS o WHERE {step.same_row} AND {equal})"
+            earlier = same_row("o", step.old, "n", new, step.columns, from_new=True)
+            restored = f"EXISTS (SELECT 1 FROM {step.old} AS o WHERE {earlier} AND {equal})"
         if changed := value(
             connection, f"SELECT count(*) FROM {pairs} WHERE NOT ({same} OR {restored})"
         ):
@@ -190,15 +192,20 @@ class _Merge:
         """A row that the step added stays if a later one refers to it."""
         rows, family = going[name], self._family()
         count = len(rows)
-        for column in rows.table.columns:
-            for child, reference in family.referring_to(rows.table, column):
-                gone = going.get(folded(child.name))
-                stays = (
-                    f"NOT {gone.has('c') if gone else 0} AND NOT {family.is_old(child, reference)}"
+        links = [
+            (c, *each) for c in rows.table.columns for each in family.referring_to(rows.table, c)
+        ]
+        links += [
+            (key, *each) for key in rows.table.key[:1] for each in family.undeclared(rows.table)
+        ]
+        for column, child, reference in links:
+            gone = going.get(folded(child.name))
+            stays = f"NOT {gone.has('c') if gone else 0} AND NOT {family.is_old(child, reference)}"
+            if not self._will_be_reverted(child, reference):
+                rows.drop(
+                    f"a.{quoted(column)} IN (SELECT c.{quoted(reference)} FROM {child} AS c WHERE "
+                    f"{stays})"
                 )
-                later = f"SELECT c.{quoted(reference)} FROM {child} AS c WHERE {stays}"
-                if not self._will_be_reverted(child, reference):
-                    rows.drop(f"a.{quoted(column)} IN ({later})")
         if spared := count - len(rows):
             self._conflict(
                 rows.table, f"later rows refer to {counted(spared, 'row')} that the step added"

@@ -29,6 +29,11 @@ def matching(left: Iterable[str], right: Iterable[str]) -> str:
     return joined("AND", (f"{a} IS {b}" for a, b in zip(left, right, strict=True)), "1")
 
 
+def finding(sought: Iterable[str], known: Iterable[str]) -> str:
+    """Like `matching`, and able to use the sought side's index even if the types differ."""
+    return matching(sought, (f"+{each}" for each in known))
+
+
 def identical(left: Iterable[str], right: Iterable[str]) -> str:
     return matching(left, (f"{each} COLLATE BINARY" for each in right))
 
@@ -77,7 +82,7 @@ class Rows:
         return f"EXISTS (SELECT 1 FROM {self._name} AS listed WHERE {self._is(alias, identity)})"
 
     def partner_of(self, key: str) -> str:
-        return f"(SELECT listed.p0 FROM {self._name} AS listed WHERE listed.k0 = {key})"
+        return f"(SELECT listed.p0 FROM {self._name} AS listed WHERE listed.k0 = +{key})"
 
     def each(self, alias: str) -> str:
         """For FROM: just these rows, reached by their keys."""
@@ -113,7 +118,7 @@ class Rows:
 
     def _is(self, alias: str, identity: Sequence[str]) -> str:
         keys = (f"listed.{key}" for key in self._keys)
-        return matching(keys, cells(alias, identity or self.table.identity))
+        return finding(keys, cells(alias, identity or self.table.identity))
 
     def _select(self, where: str, joins: str, partner: Sequence[str]) -> str:
         values = [*cells("a", self.table.identity), *partner]

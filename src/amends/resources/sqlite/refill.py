@@ -5,11 +5,11 @@ with the later rows that refer to it.
 """
 
 import sqlite3
-from collections.abc import Iterator, Mapping
 
 from amends.core.wording import counted, listed
 from amends.resources.sqlite import reshape
 from amends.resources.sqlite.compare import Comparison, paired_columns, same_row
+from amends.resources.sqlite.family import Family, Fates
 from amends.resources.sqlite.queries import (
     Rows,
     cells,
@@ -20,15 +20,29 @@ from amends.resources.sqlite.queries import (
     twins,
     value,
 )
-from amends.resources.sqlite.report import Report
-from amends.resources.sqlite.schema import Reference, Table, folded, quoted
+from amends.resources.sqlite.report import UnsafeError
+from amends.resources.sqlite.schema import Table, folded, quoted
+
+_SPARSE = 100
 
 
-class Refill:
-    """One table. Call `make_room` on all of them, parents first, and then `insert`."""
+def refill(connection: sqlite3.Connection, family: Family, names: list[str]) -> None:
+    """`names` are tables, parents first. No row returns before all later ones are renumbered."""
+    refills = {
+        name: _Refill(connection, family.steps[name], family.tables[name], family) for name in names
+    }
+    family.fates = {name: Fates(each.present, each.refused) for name, each in refills.items()}
+    for each in refills.values():
+        each.make_room()
+    family.waiting = set(names)
+    for name, each in refills.items():
+        each.insert()
+        family.waiting.remove(name)
 
+
+class _Refill:
     def __init__(
-        self, connection: sqlite3.Connection, step: Comparison, now: Table, family: "Family"
+        self, connection: sqlite3.Connection, step: Comparison, now: Table, family: Family
     ) -> None:
         self._connection = connection
         self._step = step
@@ -89,10 +103,11 @@ class Refill:
     def _value(self, name: str) -> str:
         """An old cell. A reference follows its parent, if that is there under another number."""
         (cell,) = cells("a", [name])
-        for reference in self._old.references:
-            parent = self._family.parent_of(reference)
-            if reference.columns == (name,) and parent and len(parent.present):
-                return f"coalesce({parent.present.partner_of(cell)}, {cell})"
+        for reference in (each for each in self._old.references if each.columns == (name,)):
+            parent, moved = self._family.parent_of(reference), self._family.moved(reference)
+            maps = [rows for rows in (parent and parent.present, moved and moved.found) if rows]
+            if maps:
+                return f"coalesce({', '.join(each.partner_of(cell) for each in maps)}, {cell})"
         return cell
 
     def _copy(self, names: list[str], values: list[str], where: str) -> int:
@@ -114,10 +129,10 @@ class Refill:
         values = [self._value(name) for name in content]
         if content and (number or not now.key):
             found = twins(connection, deleted, values, now, list(content.values()))
-            # Where rows repeat anyway, one later row like an old one is not that row.
-            if len(found) >= 0.9 * len(deleted) or (len(found) and self._rows_differ(values)):
+            # All of them again is a second import. One later row like an old one is not that row.
+            if len(found) >= 0.9 * len(deleted):
                 self.present.absorb(found)
-            else:
+            elif not self._rows_differ(values):
                 self.present.drop("1")
         known = len(self.present)
         for unique in (each for each in now.uniques if set(each) <= {*content.values()}):
@@ -148,16 +163,20 @@ class Refill:
         )
         if not all(isinstance(top, int) and top < 2**62 for top in tops):
             return False
+        if (
+            tops[0] > _SPARSE * (value(connection, f"SELECT count(*) FROM {self._old}") + 1000)
+            and not tops[2]
+        ):
+            return False  # they were not counted out, so they stand for something
         number = f"{max(tops)} + row_number() OVER (ORDER BY a.{key})"
         moved = Rows(connection, now, self.refused.has("a", now.key), partner=[number])
         for table, column in self._family.undeclared(now):
             later = f"{moved.has('c', [column])} AND NOT {self._family.is_old(table, column)}"
             if value(connection, f"SELECT 1 FROM {table} AS c WHERE {later}"):
-                report.conflicts.append(
+                raise UnsafeError(
                     f"later rows of table {now.name} took the ids of deleted ones, and cannot be "
                     f"renumbered: {table.name}.{column} seems to refer to them with no foreign key"
                 )
-                return False
         self._family.follow(now, now.key[0], moved)
         connection.execute(
             f"UPDATE OR ABORT {now} AS c SET {key} = {moved.partner_of(f'c.{key}')} WHERE "
@@ -185,9 +204,11 @@ class Refill:
             if not parent or not set(reference.columns) <= old_names.keys():
                 continue
             columns = [old_names[name] for name in reference.columns]
-            refill = self._family.parent_of(reference)
-            if refill and len(columns) == 1:
-                tests.append(f"NOT {refill.refused.has('a', columns)}")
+            fates = self._family.parent_of(reference)
+            if fates and len(columns) == 1:
+                tests.append(f"NOT {fates.refused.has('a', columns)}")
+            if (moved := self._family.moved(reference)) and moved.lost:
+                tests.append(f"NOT {moved.lost.has('a', columns)}")
             earlier = self._family.steps.get(reference.parent)
             keys = reference.parent_columns or parent.key
             waiting = reference.parent in self._family.waiting
@@ -223,90 +244,3 @@ class Refill:
             report.conflicts.append(
                 f"table {old.name} has no place any more for {listed(homeless)}"
             )
-
-
-class Family:
-    """The tables of `main`, and how they refer to each other."""
-
-    def __init__(
-        self,
-        connection: sqlite3.Connection,
-        tables: Mapping[str, Table],
-        steps: Mapping[str, Comparison],
-        report: Report,
-    ) -> None:
-        """`steps` has what the step did to each table, by the table's name now."""
-        self._connection = connection
-        self.tables = tables
-        self.steps = steps
-        self.report = report
-        self.refills: dict[str, Refill] = {}
-        self.waiting: set[str] = set()
-
-    def refill(self, names: list[str]) -> None:
-        for name in names:
-            self.refills[name] = Refill(self._connection, self.steps[name], self.tables[name], self)
-        for refill in self.refills.values():
-            refill.make_room()
-        self.waiting = set(names)
-        for name, refill in self.refills.items():
-            refill.insert()
-            self.waiting.remove(name)
-
-    def parent_of(self, reference: Reference) -> Refill | None:
-        """The refill of the table whose key a reference holds."""
-        parent = self.tables.get(reference.parent)
-        by_key = parent and parent.key and reference.parent_columns in ((), parent.key)
-        return (
-            self.refills.get(reference.parent)
-            if by_key and parent and len(parent.key) == 1
-            else None
-        )
-
-    def follow(self, parent: Table, column: str, moved: Rows, depth: int = 0) -> None:
-        """Give new numbers to the later rows' references to a column."""
-        for table, name in self.referring_to(parent, column):
-            if depth < len(self.tables) and table is not parent:
-                self.follow(table, name, moved, depth + 1)
-            self._connection.execute(
-                f"UPDATE OR ABORT {table} AS c SET {quoted(name)} = "
-                f"{moved.partner_of(f'c.{quoted(name)}')} "
-                f"WHERE {moved.has('c', [name])} AND NOT {self.is_old(table, name)}"
-            )
-
-    def referring_to(self, parent: Table, column: str) -> Iterator[tuple[Table, str]]:
-        for table in self.tables.values():
-            for each in table.references:
-                pairs = zip(each.columns, each.parent_columns or parent.key, strict=False)
-                if each.parent == folded(parent.name):
-                    yield from ((table, name) for name, target in pairs if target == column)
-
-    def undeclared(self, parent: Table) -> Iterator[tuple[Table, str]]:
-        """Columns that are named as references to a table, and not declared as any."""
-        name = folded(parent.name)
-        stems = {name, name.removesuffix("s"), name.removesuffix("es"), name[:-3] + "y"}
-        stems |= {stem.rpartition("_")[2] for stem in stems}
-        names = {stem + ending for stem in stems for ending in ("_id", "id")}
-        for table in self.tables.values():
-            columns = names & table.columns.keys() - table.referring
-            yield from (
-                (table, c) for c in sorted(columns) if table is not parent or (c,) != table.key
-            )
-
-    def is_old(self, table: Table, column: str) -> str:
-        """The test that row `c` has had this reference since before the step."""
-        step = self.steps.get(folded(table.name))
-        columns = paired_columns(self._connection, step.old, table) if step else {}
-        if step is None or column not in columns.values():
-            return "0"
-        if table.key and (keys := same_row("o", step.old, "c", table, columns, from_new=True)):
-            (was,) = (old for old, new in columns.items() if new == column)
-            same = (
-                f"{keys} AND o.{quoted(was)} IS c.{quoted(column)} AND NOT {step.deleted.has('o')}"
-            )
-            return f"EXISTS (SELECT 1 FROM {step.old} AS o WHERE {same})"
-        stayed = f"SELECT {signature(cells('o', columns))} FROM {step.old} AS o"
-        return (
-            f"({signature(cells('c', columns.values()))} IN ({stayed} WHERE NOT "
-            f"{step.deleted.has('o')}))"
-        )

@@ -18,3 +18,7 @@ class Report:
     actions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)  # what was left as it is now, and why
+
+
+class UnsafeError(Exception):
+    """Going on would link or alter rows wrongly, so none of the merge is made."""

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 
 from amends.resources.sqlite.compare import Comparison, paired_columns, same_row
-from amends.resources.sqlite.queries import cells, identical, temporary, value
+from amends.resources.sqlite.queries import Rows, cells, identical, temporary, twins, value
+from amends.resources.sqlite.report import UnsafeError
 from amends.resources.sqlite.schema import Definition, Schema, Table, quoted, read_schema
 
 
@@ -46,19 +47,32 @@ def recreate(connection: sqlite3.Connection, old: Table) -> None:
 
 
 def add_columns(
-    connection: sqlite3.Connection, old: Table, now: Table, names: Iterable[str]
-) -> bool:
-    """Bring dropped columns back with their values. False if the rows cannot be matched."""
-    keys = same_row("o", old, "m", now, paired_columns(connection, old, now), from_new=True)
-    for name in (each for each in names if keys and each not in now.columns):
+    connection: sqlite3.Connection, step: Comparison, now: Table, names: Iterable[str]
+) -> None:
+    """Bring dropped columns back with their values."""
+    old, earlier = step.old, _earlier_row(connection, step, now)
+    for name in (each for each in names if each not in now.columns):
         column = old.columns[name]
         kind = quoted(column.type) if column.type else ""
         connection.execute(f"ALTER TABLE {now} ADD COLUMN {quoted(column.name)} {kind}")
         connection.execute(
             f"UPDATE {now} AS m SET {quoted(name)} = "
-            f"(SELECT o.{quoted(name)} FROM {old} AS o WHERE {keys})"
+            f"(SELECT o.{quoted(name)} FROM {old} AS o WHERE {earlier})"
         )
-    return bool(keys)
+
+
+def _earlier_row(connection: sqlite3.Connection, step: Comparison, now: Table) -> str:
+    """The test that old row `o` became row `m`. Rebuilding a table gives out new rowids."""
+    old, columns = step.old, paired_columns(connection, step.old, now)
+    if old.key and (keys := same_row("o", old, "m", now, columns, from_new=True)):
+        return f"{keys} AND NOT {step.deleted.has('o')}"
+    pairs = twins(
+        connection, Rows(connection, now, "1"), cells("a", columns.values()), old, [*columns]
+    )
+    kept = value(connection, f"SELECT count(*) FROM {old}") - len(step.deleted)
+    if len(pairs) < kept or len(old.identity) > 1 or len(now.identity) > 1:
+        raise UnsafeError(f"table {old.name}: with no key, its rows cannot be matched to old ones")
+    return f"{cells('o', old.identity)[0]} = {pairs.partner_of(cells('m', now.identity)[0])}"
 
 
 def rebuild(connection: sqlite3.Connection, step: Comparison, now: Table) -> str | None:
@@ -86,7 +100,8 @@ def rebuild(connection: sqlite3.Connection, step: Comparison, now: Table) -> str
         for name in names
     ]
     fields = ", ".join(f"{each} AS c{number}" for number, each in enumerate(values))
-    earlier = f"LEFT JOIN {old} AS o ON {keys or 0} AND NOT {step.deleted.has('o')}"
+    dropped = len(step.columns) < len(old.columns)
+    earlier = f"LEFT JOIN {old} AS o ON {_earlier_row(connection, step, now) if dropped else 0}"
     rows = temporary(connection, f"SELECT {fields} FROM {now} AS m {earlier}", [])
     last = max(sequence(connection, now), sequence(connection, old))
     connection.execute(f"DROP TABLE {now}")
@@ -96,6 +111,17 @@ def rebuild(connection: sqlite3.Connection, step: Comparison, now: Table) -> str
         f"INSERT OR ABORT INTO main.{quoted(old.name)}({listed}) SELECT * FROM {rows}"
     )
     keep_sequence(connection, old.name, last)
+    for name, new_name in step.columns.items():
+        if old.columns[name].type != new.columns[new_name].type:
+            later = (
+                f"SELECT hex(c{names.index(name)}) FROM {rows} EXCEPT SELECT "
+                f"hex({quoted(new_name)}) FROM {new}"
+            )
+            kept = f"SELECT hex({quoted(name)}) FROM main.{quoted(old.name)}"
+            if value(connection, f"SELECT 1 FROM ({later} EXCEPT {kept})"):
+                raise UnsafeError(
+                    f"table {old.name}: the old type of {name} would alter later values"
+                )
     return None
 
 

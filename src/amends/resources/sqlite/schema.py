@@ -77,7 +77,8 @@ class Table:
         """Whether its key is a mere number, which a later row may be given again."""
         if len(self.key) != 1 or self.key[0] in self.referring:
             return False
-        return self.is_virtual or "INT" in self.columns[self.key[0]].type
+        counted = self.is_virtual or self.columns[self.key[0]].type == "INTEGER"
+        return counted and not re.search(r"WITHOUT\s+ROWID", self.sql, re.I)
 
     @property
     def is_bookkeeping(self) -> bool:

@@ -1,9 +1,6 @@
 """Which files start programs or let people in, and what was added to one."""
 
 import re
-from collections import Counter
-
-from amends.resources.text.merge import merge
 
 CRONTAB = b"crontab"
 LINK = b"symlink to "
@@ -44,23 +41,5 @@ def kind_of(absolute: bytes) -> tuple[bytes, str] | None:
     return next(((match[1], what) for match, what in matches if match), None)
 
 
-def added_lines(before: bytes | None, after: bytes | None) -> list[bytes]:
-    had = Counter(map(bytes.strip, (before or b"").splitlines()))
-    return list((Counter(map(bytes.strip, (after or b"").splitlines())) - had).elements())
-
-
 def acts(line: bytes) -> bool:
     return bool(line) and not line.startswith((b"#", b";"))
-
-
-def without(text: bytes, old: bytes | None, new: bytes) -> bytes | None:
-    """`text` without the change from `old` to `new`. None if that leaves no reason for the file."""
-    if text == new:
-        return old
-    if old is not None and (merged := merge(new, text, old)) is not None:
-        return merged
-    going, kept = Counter(added_lines(old, new)), []
-    for line in reversed(text.splitlines(keepends=True)):
-        going[line.strip()] -= 1
-        kept += [line] * (going[line.strip()] < 0)
-    return b"".join(reversed(kept)) if old is not None or any(map(bytes.strip, kept)) else None

@@ -1,7 +1,9 @@
-"""Whether an edit to a file is to be found in some other version of it."""
+"""Finding an edit to a file in another version of it, and taking it out again."""
 
+from collections import Counter
 from functools import cached_property
 
+from amends.resources.text.merge import merge
 from amends.resources.text.reading import LARGEST_TEXT, distinct_lines, share_found
 
 _ENOUGH = 0.7
@@ -37,6 +39,24 @@ class Edit:
 
     def _lines(self, text: bytes | None) -> frozenset[bytes]:
         return distinct_lines(text) if text and self.is_text else frozenset()
+
+
+def added_lines(before: bytes | None, after: bytes | None) -> list[bytes]:
+    had = Counter(map(bytes.strip, (before or b"").splitlines()))
+    return list((Counter(map(bytes.strip, (after or b"").splitlines())) - had).elements())
+
+
+def without(text: bytes, old: bytes | None, new: bytes) -> bytes | None:
+    """`text` without the change from `old` to `new`. None if that leaves no reason for the file."""
+    if text == new:
+        return old
+    if old is not None and (merged := merge(new, text, old)) is not None:
+        return merged
+    going, kept = Counter(added_lines(old, new)), []
+    for line in reversed(text.splitlines(keepends=True)):
+        going[line.strip()] -= 1
+        kept += [line] * (going[line.strip()] < 0)
+    return b"".join(reversed(kept)) if old is not None or any(map(bytes.strip, kept)) else None
 
 
 def _is_text(data: bytes) -> bool:
