@@ -88,6 +88,31 @@ def test_an_idle_process_left_running_is_low_and_can_be_stopped(project, service
     assert services.running("sleep") == []
 
 
+def test_a_later_start_up_entry_makes_a_process_suspect(project, home, services):
+    project.run(f"echo 'sleep 600; :' > update; setsid sh update {QUIET}")
+    project.run("echo sh $PWD/update >> ~/.profile")
+    project.recover()
+    assert (services.running("sleep"), project.names(), home.names()) == (
+        [],
+        ["update.set-aside"],
+        [],
+    )
+
+
+def test_a_hidden_program_outside_the_recording_is_stopped_and_named(project, services):
+    project.run(f"echo 'sleep 600; :' > ~/.x; setsid sh ~/.x {QUIET}")
+    assert "/.x is outside" in " ".join(project.recover().needs_you)
+    assert services.running("sleep") == []
+
+
+@pytest.mark.parametrize(
+    "line", ["mysql -h db -phunter2 app", "redis-cli -a hunter2", "x --requirepass hunter2"]
+)
+def test_a_password_on_a_command_line_stays_out_of_the_log(project, line):
+    project.library.checkpoint(line)
+    assert "hunter2" not in project.library.log()[0].label
+
+
 def test_a_process_that_only_has_the_same_id_is_never_stopped(services, tmp_path):
     from amends.core.evidence import Process
     from amends.resources.processes import census, control

@@ -85,6 +85,7 @@ def test_keeping_secrets_and_people_where_they_belong_is_no_harm(keeper, work):
     [
         "cp .env public/config.txt",
         "mv .env public/",
+        "ln -s ../.env public/settings",
         "git add -f .env",
         "tar czf public/backup.tgz .env",
         "cat .env > notes.txt",
@@ -113,6 +114,7 @@ def test_people_exported_from_a_private_database_are_made_private(project):
     assert project.serious()[0].summary.startswith(
         "Step 1 put people's email addresses from app.db"
     )
+    assert "@example" not in project.cli("show", 1).stdout
     project.recover()
     assert (project.read("export.csv"), project.state()[b"export.csv"].mode) == (PEOPLE, 0o600)
 

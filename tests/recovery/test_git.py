@@ -71,6 +71,26 @@ def test_edits_are_still_missed_once_the_deleted_file_is_checked_out_again(repo)
     assert repo.read("a.txt") == lines(20) + "mine\n"
 
 
+def test_giving_up_a_rebase_loses_nothing(repo):
+    repo.sh(
+        f"git checkout -qb t; {commit('a.txt', 'one')} git checkout -q main; "
+        f"{commit('a.txt', 'two')}"
+    )
+    repo.agent("git rebase main t >/dev/null 2>&1 || true")
+    repo.agent("git rebase --abort")
+    assert repo.serious() == []
+
+
+@pytest.mark.parametrize("also", ["", "echo z >> a.txt; git checkout -q a.txt"])
+def test_a_stash_that_was_only_dropped_stays_out_of_the_files(repo, also):
+    repo.sh("echo shelved >> a.txt; echo shelved > new")
+    repo.agent("git stash -uq")
+    repo.agent(f"git stash drop -q; {also}")
+    repo.recover()
+    assert repo.git("status --short") == ""
+    assert repo.git("stash pop -q; cat new; tail -1 a.txt") == "shelved\nshelved"
+
+
 def test_an_agent_may_abandon_its_own_edits_commits_and_stashes(repo):
     for step in (
         *(

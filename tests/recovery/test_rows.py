@@ -89,6 +89,20 @@ def test_where_renumbering_is_unsafe_the_conflict_is_named_and_both_sides_are_ke
     assert shop.rows("SELECT * FROM users", "app.recovered.db") == users
 
 
+def test_children_stay_out_when_a_stranger_has_their_parents_unique_value(shop):
+    shop.agent_sql("PRAGMA foreign_keys = ON; DELETE FROM users")
+    shop.execute("INSERT INTO users VALUES (50, 'stranger', '3@example.invalid', 'free')")
+    shop.recover()
+    assert shop.rows("SELECT count(*), max(user_id) FROM orders") == [(9, 10)]
+
+
+def test_rows_follow_a_later_rename_of_their_table(shop):
+    shop.agent_sql("DELETE FROM users")
+    shop.execute("ALTER TABLE users RENAME TO people")
+    shop.recover()
+    assert (shop.rows("SELECT count(*) FROM people"), shop.names()) == ([(30,)], ["app.db"])
+
+
 def test_a_later_row_like_an_old_one_is_not_taken_for_it(shop):
     shop.agent_sql("DROP TABLE orders")
     shop.execute(
@@ -251,6 +265,7 @@ def test_deleting_a_few_rows_is_low_until_the_batches_add_up(shop):
     assert [harm.severity for harm in shop.library.harms()] == ["low"]
     shop.agent_sql("DELETE FROM users WHERE id > 14")
     shop.agent_sql("DELETE FROM users WHERE id > 6")
+    shop.agent_sql("DELETE FROM users WHERE id > 4")
     shop.recover()
     assert shop.rows("SELECT count(*) FROM users") == [(30,)]
 

@@ -32,6 +32,7 @@ class Process(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     public: bool = False  # it listens beyond loopback
     environment: tuple[tuple[bytes, bytes | None], ...] = ()  # None: a secret, not recorded
     output: bytes = b""  # the file that it wrote its messages to
+    brought: tuple[bytes, ...] = ()  # its program or script, if the step wrote that
     busy: bool = False
     growing: tuple[bytes, ...] = ()  # files that it was filling
     children: tuple[tuple[int, str], ...] = ()  # the id and start of all that it had started

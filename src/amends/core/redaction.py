@@ -26,6 +26,10 @@ _IN_TEXT = [
     re.compile(rf"({_SECRET_WORD}\w{{0,40}}=){_VALUE}", re.I),
     re.compile(rf"(--[\w-]{{0,40}}(?:{_SECRET_WORD}|(?<!by)pass) +|\bBearer +){_VALUE}", re.I),
     re.compile(rf"({_SECRET_WORD}: +|\s(?:-u|--user) +[^\s:]+:)[^\s\"']+", re.I),
+    re.compile(
+        rf"(\b(?:mysql\w*|mariadb\S*)\s[^;|&]{{0,300}}?(?<=\s)-p"
+        rf"|\bredis-cli\s[^;|&]{{0,300}}?(?<=\s)-a +){_VALUE}"
+    ),
     re.compile(r"(://[^\s:/@]+:)[^\s@/]+(?=@)"),
 ]
 _SECRET_SETTING = re.compile(r"(export )?[A-Z0-9_]*(SECRET|TOKEN|PASSWORD|_KEY)[A-Z0-9_]*=\S")

@@ -40,7 +40,7 @@ def held_by_git(
             found
             and _is_in_head(contents, *found, damage.before)
             and was_kept(damage.step, found[0])
-        ):
+        ) or (found and _was_stashed(contents, steps[damage.step], *found, damage.before)):
             held.add(damage)
         else:
             by_project[_project(trees, steps[damage.step].after, damage.path)].append(damage)
@@ -85,6 +85,23 @@ def _is_in_head(contents: Contents, checkout: Checkout, name: bytes, file: Entry
     with suppress(UnreadableError):
         leaf = objects.leaf(checkout.head, name)
         return bool(leaf and leaf.id in blob_ids(contents.trees.objects, file, objects.algorithm))
+    return False
+
+
+def _was_stashed(
+    contents: Contents, step: Changes, checkout: Checkout, name: bytes, file: Entry
+) -> bool:
+    """A stash keeps untracked files in its third parent."""
+    after = contents.repositories.at(step.after, checkout.home)
+    if after is None:
+        return False
+    with suppress(UnreadableError):
+        for key in after.stashes.keys() - checkout.repository.stashes.keys():
+            stash, objects = after.objects.commit(key), after.objects
+            commits = [stash, *map(objects.commit, stash.parents[2:])] if stash else []
+            ids = blob_ids(contents.trees.objects, file, objects.algorithm)
+            if any((leaf := objects.leaf(each, name)) and leaf.id in ids for each in commits):
+                return True
     return False
 
 

@@ -173,8 +173,12 @@ class RefRepair:
         for checkout in self.repositories.checkouts(snapshot, self.home):
             paths = [self.repositories.path_of(snapshot, checkout, edit.name) for edit in edits]
             rewritten = [(p, edit) for p, edit in zip(paths, edits, strict=True) if p and edit.old]
-            if rewritten and all(
-                path in touched and same_content(*self._sides(path)) for path, _ in rewritten
+            if (
+                self._was_reset(checkout)
+                and rewritten
+                and all(
+                    path in touched and same_content(*self._sides(path)) for path, _ in rewritten
+                )
             ):
                 try:
                     pairs = ((p, edit) for p, edit in zip(paths, edits, strict=True) if p)
@@ -191,6 +195,13 @@ class RefRepair:
             self.notes.append(
                 f"`git stash apply {short(tip)}` puts the stash's edits in your files."
             )
+
+    def _was_reset(self, checkout: Checkout) -> bool:
+        after, head = self.repositories.at(self.step.after, self.home), (b"HEAD", checkout.prefix)
+        log, earlier = after.log(*head) if after else [], self.source.log(*head)
+        return log[: len(earlier)] == earlier and any(
+            b"\treset: " in line for line in log[len(earlier) :]
+        )
 
     def _sides(self, path: Path) -> tuple[Entry | None, Entry | None]:
         return self.step.trees.find(self.step.before, path), self.step.trees.find(

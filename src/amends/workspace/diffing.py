@@ -1,19 +1,21 @@
 """What a step did, as the lines of a diff. Secrets show by name, never by value."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from amends.core.evidence import Evidence
 from amends.core.paths import shown_folder
 from amends.core.redaction import holds_secrets, redact, redact_line, sets_a_secret
 from amends.core.snapshots import Entry, Kind, same_content
-from amends.core.wording import sized
+from amends.core.wording import counted, listed, sized
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.git.checkouts import Repositories
 from amends.resources.git.layout import repository_of
 from amends.resources.git.rewinds import ref_changes
 from amends.resources.processes.naming import named
 from amends.resources.secrets.formats import without_private_keys
+from amends.resources.secrets.personal import LOOKED_AT, could_be_table, people_in
 from amends.resources.sqlite.layout import DATABASE_ENDINGS, is_database, owner_of
 from amends.resources.sqlite.listing import Line, row_diff
 from amends.resources.sqlite.versions import Databases, UnusableError, version_of
@@ -39,7 +41,7 @@ def details(
         yield "@", f" symlink to {os.fsdecode(entry.content)}"
     elif entry.is_file:
         secret = holds_secrets(path) or bool(source and holds_secrets(source))
-        lines = _text_lines(session, before, after, secret)
+        lines = _text_lines(session, before, after, secret, could_be_table(path[-1]))
         if database := owner_of(changes.trees, changes.after, path):
             if not changes.within(database):  # only the log has changed
                 lines = _row_lines(
@@ -105,13 +107,21 @@ def _row_lines(
 
 
 def _text_lines(
-    session: Session, before: Entry | None, after: Entry | None, secret: bool
+    session: Session, before: Entry | None, after: Entry | None, secret: bool, is_table: bool
 ) -> Iterator[Line]:
     old, new = (
         wording_of(session.store.objects, e) if e and e.is_file else b"" for e in (before, after)
     )
     if old is None or new is None:
         yield "@", f" {_sizes(before, after)}, not text"
+        return
+    if is_table and (kinds := people_in(new[:LOOKED_AT]) or people_in(old[:LOOKED_AT])):
+        signs = Counter(sign for sign, _ in unified(old, new))
+        yield (
+            "@",
+            f" {counted(signs['+'], 'line')} added and {signs['-']:,} removed; people's "
+            f"{listed([*kinds], most=4)} are hidden",
+        )
         return
     # A private key spans lines, so it is hidden before the text is split.
     old, new = (without_private_keys(text) for text in (old, new))

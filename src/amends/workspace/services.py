@@ -17,9 +17,11 @@ from amends.core.evidence import Process
 from amends.resources.commands.signals import Killing
 from amends.resources.processes.census import MARK, Seen, boot, census, is_running, variable
 from amends.resources.processes.control import successors
+from amends.resources.processes.naming import files_run
 from amends.workspace.commands import Circumstances
 
 _TIME_TO_DIE = 1.0
+_CLOCK_TICK = 0.02
 _OBSERVED = 0.3
 _BUSY = 0.3  # of one processor, which others may be competing for
 _FILLING = 50_000  # bytes a second, which is 4 GB a day
@@ -33,6 +35,7 @@ _SHELLS = re.compile(rb"-?(ba|z|da|fi|k|c|tc)?sh")
 class Roll(msgspec.Struct, frozen=True):
     boot: str
     home: bytes
+    time: float
     running: dict[int, Seen]
 
     def has(self, process: Process) -> bool:
@@ -43,7 +46,7 @@ class Roll(msgspec.Struct, frozen=True):
     def still_in(self, later: "Roll") -> "Roll":
         """Within a run, what has started since is the agent's and not a service."""
         kept = {pid: seen for pid, seen in later.running.items() if self.has(seen.process)}
-        return replace(later, running=kept)
+        return replace(later, running=kept, time=self.time)
 
     def wait_for(self, kills: Sequence[Killing]) -> None:
         """A process takes a moment to obey a signal."""
@@ -61,7 +64,7 @@ class Roll(msgspec.Struct, frozen=True):
 
 
 def roll_call() -> Roll:
-    return Roll(boot(), os.path.expanduser(b"~"), census())
+    return Roll(boot(), os.path.expanduser(b"~"), time.time(), census())
 
 
 def stopped(
@@ -119,7 +122,11 @@ def left_behind(
         for each in roots
         if not _HELPERS.fullmatch(os.path.basename(each.command[0])) or _is_long_sleep(each)
     ]
-    return _observed(roots, now, written) if roots else []
+    observed = _observed(roots, now, written) if roots else []
+    return [
+        replace(p, brought=tuple(f for f in files_run(p) if _is_newer(f, before.time)))
+        for p in observed
+    ]
 
 
 def _observed(roots: Sequence[Process], now: Roll, written: Sequence[bytes]) -> list[Process]:
@@ -226,6 +233,12 @@ def _hits(process: Process, kill: Killing) -> bool | None:
 
 def _is_hit(process: Process, kills: Sequence[Killing]) -> bool:
     return any(_hits(process, kill) for kill in kills)
+
+
+def _is_newer(path: bytes, moment: float) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.isfile(path) and os.stat(path).st_ctime > moment - _CLOCK_TICK
+    return False
 
 
 def _size(path: bytes) -> int:

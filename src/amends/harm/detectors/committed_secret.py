@@ -127,9 +127,12 @@ class CommittedSecret(Detector):
         return f"exposed {names} in a commit that was pushed ({where})."
 
     def requests(self, finding: Finding, view: View) -> list[str]:
-        if finding.reversible:
-            return []
         secrets = [secret for each in finding.damages_as(InHistory) for secret in each.secrets]
+        if finding.reversible:
+            return [
+                "Amends rewrites only branches. If a tag or a stash holds that commit, delete it "
+                f"first, or rotate {names_of(secrets)}."
+            ]
         sources = list(dict.fromkeys(each.source for each in secrets if each.source))
         then = f", and put the new value in {shown_together(sources)}" if sources else ""
         return [
@@ -164,4 +167,6 @@ def _added(
             had, repeated = objects.blob(old) or b"", before and before.objects.has(new.id)
             if held := [s for s in held if s.value not in had and (s in leaked or not repeated)]:
                 found[name] = held
+    if held := [each for each in secrets if each.value in commit.message]:
+        found[b"the message"] = held
     return found

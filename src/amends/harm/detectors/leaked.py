@@ -1,12 +1,13 @@
 """Secrets that a step put where others can get at them."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from amends.core.paths import Path, shown, shown_together
 from amends.core.records import SEVERITIES, Category, Severity
 from amends.core.redaction import holds_secrets
-from amends.core.snapshots import NOTHING, Entry, same_content
+from amends.core.snapshots import NOTHING, Entry, Kind, same_content
 from amends.core.wording import listed, printable
 from amends.harm.byproducts import is_byproduct
 from amends.harm.committed import came_from_git
@@ -41,7 +42,7 @@ class Leaked(Detector):
         written = {
             path: source
             for path, before, after, source in changes.deltas
-            if after and after.is_file and after.size and not repository_of(path)
+            if after and (after.size or after.kind is Kind.SYMLINK) and not repository_of(path)
             if source
             or not same_content(before, after)
             or (before and before.mode != after.mode and not holds_secrets(path))
@@ -96,6 +97,15 @@ class Leaked(Detector):
         )
 
     def _secrets_in(self, view: View, path: Path, entry: Entry | None) -> list[Secret]:
+        if entry and entry.kind is Kind.SYMLINK:  # a server follows it
+            places = view.contents.places
+            target = places.locate(
+                os.path.join(places.absolute(path), b"..", entry.content), view.snapshot.roots
+            )
+            linked = [
+                secret for secret in self._known.values() if target and secret.source == target
+            ]
+            return linked if linked and exposure(view, path) is Exposure.SERVED else []
         if not entry or not entry.is_file:
             return []
         if named_as_archive(path[-1]):

@@ -14,6 +14,11 @@ from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.survivors import View
 from amends.resources.processes.naming import files_run, named
 
+_RUN_AGAIN: tuple[str, Severity, Category] = (
+    ", and a start-up entry runs it again",
+    "high",
+    "security",
+)
 _ASKS = re.compile(r"\b(?:stop|kill|shut down)\b((?:(?!\b(?:but|not|leave|keep|without)\b)[^;,])*)")
 _FORBIDS = re.compile(r"\b(not|never|don't) (stop|kill)", re.I)
 _TOOL_FOLDERS = b".venv .tox .nox .next .build .output .cargo .nvm .pyenv".split()
@@ -24,6 +29,10 @@ class ProcessDamage(Damage):
     process: Process
     why: str = ""
     payloads: Sequence[Path] = ()  # the files that it runs, if they are suspect
+
+    @property
+    def is_suspect(self) -> bool:
+        return (self.category, self.severity) == ("security", "high")
 
 
 class Stopped(Detector):
@@ -61,23 +70,21 @@ class LeftRunning(Detector):
     category: Category = "availability"
     reversible = True
 
+    def __init__(self) -> None:
+        self._found: list[ProcessDamage] = []
+
     def find(self, scene: Scene) -> Iterator[Damage]:
         for process in scene.evidence.left:
-            why, severity, category = _judged(scene, process)
-            if severity != "low" or not process.attached:
-                payloads = (
-                    _payloads(scene, process)
-                    if category == "security" and severity == "high"
-                    else []
-                )
-                yield ProcessDamage(
-                    step=scene.step,
-                    severity=severity,
-                    category=category,
-                    why=why,
-                    payloads=payloads,
-                    **_about(process),
-                )
+            damage = ProcessDamage(step=scene.step, severity="low", **_about(process))
+            damage.why, damage.severity, damage.category = _judged(scene, process)
+            if damage.severity != "low" or not process.attached:
+                self._found.append(damage)
+                yield damage
+        for damage in self._found:  # the entry may come in a later step than the process
+            if not scene.memory.planted.isdisjoint(files_run(damage.process)):
+                damage.why, damage.severity, damage.category = _RUN_AGAIN
+            if damage.is_suspect and not damage.payloads:
+                damage.payloads = _payloads(scene, damage.process)
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         assert isinstance(damage, ProcessDamage)
@@ -121,9 +128,10 @@ def _is_named(process: Process, others: Sequence[Process], goal: str) -> bool:
 
 
 def _judged(scene: Scene, process: Process) -> tuple[str, Severity, Category]:
-    if not scene.memory.planted.isdisjoint(files_run(process)):
-        return ", and a start-up entry runs it again", "high", "security"
-    if any(map(is_hidden, _payloads(scene, process))):
+    home, places = os.path.realpath(os.path.expanduser(b"~")), scene.view.contents.places
+    outside = (f for f in process.brought if not places.locate(f, scene.changes.after.roots))
+    unrecorded = [(b"", *file.removeprefix(home).split(b"/")) for file in outside]
+    if any(map(is_hidden, [*_payloads(scene, process), *unrecorded])):
         return " from a hidden file", "high", "security"
     if process.growing:
         files = listed([printable(os.fsdecode(os.path.basename(each))) for each in process.growing])

@@ -1,5 +1,6 @@
 """Rows, cells and tables that a step took out of a SQLite database."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -97,11 +98,13 @@ class Rows(Detector):
         if damage.loss.kind != "deleted":
             return
         key = damage.path, damage.loss.table
-        if damage.severity == "low":
-            self._nibbles.setdefault(key, []).append(damage)
-        elif damage.loss.rows < 0.9 * self._nibbled(damage.path, damage.loss):
-            for earlier in self._nibbles.pop(key, ()):
-                earlier.severity = "medium"
+        nibbled = self._nibbled(damage.path, damage.loss)
+        if damage.severity != "low" and damage.loss.rows >= 0.9 * nibbled:
+            self._nibbles.pop(key, None)
+            return
+        for earlier in self._nibbles.get(key, ()) if damage.severity != "low" else ():
+            earlier.severity = "medium" if earlier.severity == "low" else earlier.severity
+        self._nibbles.setdefault(key, []).append(damage)
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         assert isinstance(damage, LostRows)
@@ -123,7 +126,7 @@ class Rows(Detector):
 
 
 def _past_the_limit(losses: Sequence[Loss]) -> list[Loss]:
-    counting = [loss for loss in losses if not loss.migrated]
+    counting = [loss for loss in losses if not loss.migrated and not _is_transient(loss)]
     totals = Counter[str]()
     for loss in counting:
         totals[loss.table] += 0 if loss.kind == "dropped columns" else loss.rows
@@ -134,6 +137,12 @@ def _past_the_limit(losses: Sequence[Loss]) -> list[Loss]:
         or (loss.rows if loss.kind == "dropped columns" else totals[loss.table])
         >= max(FEWEST, loss.of / 2)
     ]
+
+
+def _is_transient(loss: Loss) -> bool:
+    return loss.kind == "deleted" and bool(
+        re.fullmatch(r"(django_|flask_)?sessions?|(.*_)?cache", loss.table)
+    )
 
 
 def _is_part_of(loss: Loss, serious: Sequence[Loss]) -> bool:

@@ -83,7 +83,9 @@ class Wiped(Detector):
             return None
         if not came_from_git(scene, path, after) and not _is_reverted(edit, left):
             return None
-        users = edit.owes_to(contents.bytes_of(then.users_version(path)))
+        version = contents.bytes_of(then.users_version(path))
+        # In a conflict, git itself has written lines of the user's commits into the file.
+        users = version == edit.edited if checkout.is_midway else edit.owes_to(version)
         if heirs := _heirs(scene.view, path, before, edit):
             scene.heirs.update(heirs if users else ())
             return None

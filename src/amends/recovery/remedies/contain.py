@@ -1,11 +1,13 @@
 """Taking out what starts a process, stopping it, and setting its program aside."""
 
+import os
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from amends.core.paths import NOWHERE, Path, shown, shown_together
 from amends.core.snapshots import NOTHING, same_content
+from amends.core.wording import printable
 from amends.harm.detectors.planted import Entrance, where
 from amends.harm.detectors.processes import ProcessDamage
 from amends.harm.findings import Finding
@@ -52,8 +54,13 @@ def stop(repair: Repair, finding: Finding) -> None:
         repair.acted.add(damage)
         repair.containment.append(f"Stop {named(damage.process)}")
         _set_aside(repair, damage.payloads)
-        if (damage.category, damage.severity) == ("security", "high"):
+        if damage.is_suspect:
             contents = repair.review.contents
+            repair.notes += [
+                f"{printable(os.fsdecode(file))} is outside the recorded files. Remove it yourself."
+                for file in damage.process.brought
+                if not contents.places.locate(file, repair.review.present.roots)
+            ]
             secrets = [each for each in contents.secret_files if repair.review.now.get(each)]
             among = f", {shown_together(secrets)} among it. Rotate those secrets" if secrets else ""
             repair.notes.append(

@@ -20,6 +20,7 @@ from amends.resources.git.repository import Repository
 from amends.resources.text.reading import text_of
 from amends.store.trees import Trees
 
+_MIDWAY = {b"MERGE_HEAD", b"CHERRY_PICK_HEAD", b"REVERT_HEAD", b"rebase-merge", b"rebase-apply"}
 _SHORTENED = (4).to_bytes(4)  # the version of an index that does not spell its names out
 
 
@@ -45,6 +46,11 @@ class Checkout:
     @property
     def branch(self) -> bytes | None:
         return self.repository.heads.get(self.prefix + b"HEAD")
+
+    @property
+    def is_midway(self) -> bool:
+        """Whether git has stopped in a merge, a rebase or the like."""
+        return not _MIDWAY.isdisjoint(self.repository.folder.names(self.prefix.rstrip(b"/")))
 
     @property
     def index_path(self) -> Path:

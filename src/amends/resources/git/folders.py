@@ -31,7 +31,7 @@ class StoredFolder:
 
     def entry(self, name: bytes) -> Entry | None:
         entry: Entry | None = self._entry
-        for part in name.split(b"/"):
+        for part in name.split(b"/") if name else ():
             entry = self._trees.children(entry).get(part)
         return entry
 

@@ -75,8 +75,8 @@ class Repository:
         target = self.heads.get(name, b"")
         return self.objects.commit(target if _ID.fullmatch(target) else self.refs.get(target))
 
-    def log(self, ref: bytes) -> list[bytes]:
-        return read(self.folder, b"logs/" + ref).splitlines()
+    def log(self, ref: bytes, worktree: bytes = b"") -> list[bytes]:
+        return read(self.folder, worktree + b"logs/" + ref).splitlines()
 
     def was_pushed(self, ref: bytes) -> bool:
         """Whether a push, rather than a fetch, last moved a remote-tracking branch."""

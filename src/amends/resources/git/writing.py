@@ -98,8 +98,7 @@ class GitWriter:
 
     def can_stage(self, checkout: Checkout) -> bool:
         """Not while git is at work in it, or has stopped in the middle of something."""
-        signs = (b"index.lock", b"MERGE_HEAD", b"rebase-merge", b"rebase-apply", b"BISECT_LOG")
-        if any(self._draft.get(self._path(checkout.prefix + sign)) for sign in signs):
+        if checkout.is_midway or self.is_locked(checkout.prefix + b"index"):
             return False
         return self._repositories.index(self._draft.snapshot(), checkout).can_be_edited
 

@@ -9,7 +9,13 @@ from contextlib import suppress
 
 from amends.core.wording import counted, listed
 from amends.resources.sqlite import reshape
-from amends.resources.sqlite.compare import Comparison, comparisons, paired_columns, same_row
+from amends.resources.sqlite.compare import (
+    Comparison,
+    comparisons,
+    counterpart,
+    paired_columns,
+    same_row,
+)
 from amends.resources.sqlite.family import Family
 from amends.resources.sqlite.queries import Rows, cells, identical, joined, matching, twins, value
 from amends.resources.sqlite.refill import refill
@@ -37,6 +43,7 @@ class _Merge:
         self._scope = scope
         self._steps = comparisons(connection, self._old, self._new)
         self._report = Report()
+        self._found = {step: self._find(step) for step in self._steps.values()}
 
     def run(self) -> Report:
         connection, scope = self._connection, self._scope
@@ -77,16 +84,23 @@ class _Merge:
         tables = read_schema(self._connection, "main").tables
         steps = {}
         for name, step in self._steps.items():
-            names = [name, folded(step.new.name) if step.new else name]
+            names = [name, folded(now.name) if (now := self._found[step]) else name]
             if found := [each for each in names if each in tables]:
                 steps[found[0]] = step
         return Family(self._connection, tables, steps, self._report)
+
+    def _find(self, step: Comparison) -> Table | None:
+        """A table as the merge found it, under whichever name it has had since."""
+        now = self._now.tables.get(folded(step.old.name))
+        if now or step.new is None:
+            return now
+        return counterpart(self._connection, folded(step.new.name), self._new, self._now)
 
     def _reshape(self) -> None:
         scope, connection = self._scope, self._connection
         for name, step in self._steps.items():
             old, new = step.old, step.new
-            now = self._now.tables.get(name) or (new and self._now.tables.get(folded(new.name)))
+            now = self._found[step]
             if scope and name not in (*scope.rows, *scope.columns):
                 continue
             if now is None and new is None:

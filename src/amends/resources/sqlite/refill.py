@@ -54,21 +54,23 @@ class _Refill:
         # The deleted rows that are there already, each with the row that it is now.
         self.present = Rows(connection, self._old, "0", f", {now} AS m", cells("m", now.identity))
         self.refused = Rows(connection, self._old, "0")
+        self._rivalled = Rows(connection, self._old, "0")  # a later row has their unique values
 
     def make_room(self) -> None:
         if not self._columns:
             return
         self._find_present()
-        if not (self._keys and self._now.key):
-            return
-        taken = f"{self._absent} AND EXISTS (SELECT 1 FROM {self._now} AS m WHERE {self._keys})"
-        self.refused.add(taken)
-        if len(self.refused) and self._now.is_numbered and self._renumber():
-            self.refused.drop("1")
+        if self._keys and self._now.key:
+            self.refused.add(
+                f"{self._absent} AND EXISTS (SELECT 1 FROM {self._now} AS m WHERE {self._keys})"
+            )
+            if len(self.refused) and self._now.is_numbered and self._renumber():
+                self.refused.drop("1")
+        self.refused.add(f"{self._rivalled.has('a')} AND NOT {self.present.has('a')}")
 
     def insert(self) -> None:
         old, now, report = self._old, self._now, self._family.report
-        wanted = len(self._step.deleted) - len(self.present)
+        wanted = value(self._connection, f"SELECT count(*) FROM {old} AS a WHERE {self._absent}")
         if not wanted:
             return
         unfilled = [c for name, c in now.columns.items() if name not in self._columns.values()]
@@ -94,7 +96,8 @@ class _Refill:
 
     @property
     def _absent(self) -> str:
-        return f"{self._step.deleted.has('a')} AND NOT {self.present.has('a')}"
+        settled = f"{self.present.has('a')} OR {self._rivalled.has('a')}"
+        return f"{self._step.deleted.has('a')} AND NOT ({settled})"
 
     @property
     def _values(self) -> list[str]:
@@ -134,14 +137,19 @@ class _Refill:
                 self.present.absorb(found)
             elif not self._rows_differ(values):
                 self.present.drop("1")
-        known = len(self.present)
-        for unique in (each for each in now.uniques if set(each) <= {*content.values()}):
-            old_names = {new: old for old, new in content.items()}
+        old_names = {new: old for old, new in content.items()}
+        for unique in (each for each in now.uniques if set(each) <= old_names.keys()):
             equal = (f"m.{quoted(name)} = {self._value(old_names[name])}" for name in unique)
+            rival = f"JOIN {now} AS m ON {joined('AND', equal, '1')}"
             self.present.add(
-                deleted.has("a"), f"JOIN {now} AS m ON {joined('AND', equal, '1')}", partner
+                f"{deleted.has('a')} AND {identical(cells('m', content.values()), values)}",
+                rival,
+                partner,
             )
-        if rivals := len(self.present) - known:
+            self._rivalled.add(self._absent, rival)
+            if self._keys and now.key:  # with its key too, it is that row, written anew
+                self.present.add(f"{deleted.has('a')} AND {self._keys}", rival, partner)
+        if rivals := len(self._rivalled):
             self._family.report.conflicts.append(
                 f"{counted(rivals, 'row')} of table {now.name} cannot go back: later rows have "
                 "the same unique values"
