@@ -16,6 +16,9 @@ db.executemany("INSERT INTO t VALUES (0, randomblob(3000))", [()] * 300)
 print(flush=True)
 while True:
     db.execute("UPDATE t SET n = n + 1")
+    if sys.argv[2] == "reconnects":
+        db.close()
+        db = sqlite3.connect("app.db", isolation_level=None, timeout=30)
     __import__("time").sleep(0.002)
 """
 
@@ -34,8 +37,9 @@ def rows(path, query="SELECT * FROM t"):
 
 
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
-def test_snapshots_under_a_busy_writer_are_consistent(project, tmp_path, mode):
-    command = [sys.executable, "-c", WRITER, mode]
+@pytest.mark.parametrize("habit", ["stays", "reconnects"])
+def test_snapshots_under_a_busy_writer_are_consistent(project, tmp_path, mode, habit):
+    command = [sys.executable, "-c", WRITER, mode, habit]
     with subprocess.Popen(command, cwd=project.path, stdout=subprocess.PIPE) as writer:
         try:
             writer.stdout.readline()

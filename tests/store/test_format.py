@@ -36,6 +36,23 @@ def test_a_store_of_format_1_opens_whole(project):
     assert (state[b"link"].content, state[b"pipe"].kind) == (b"notes", "p")
 
 
+def test_a_store_with_evidence_opens_whole(project):
+    """formats/1-evidence.db is never made again either."""
+    project.cli("checkpoint")
+    shutil.copy(FIXTURES / "1-evidence.db", project.store / "store.db")
+    assert project.cli("show", 1).stdout.splitlines()[3:] == [
+        "  @ stopped `serve` (process 12, port 8000)",
+        "  @ left `loop` (process 11) running",
+        "  @ ordered 40 chairs.",
+        "  @ changed /nonexistent/.profile, outside the recorded files",
+        "  +start",
+    ]
+    cancelled = []
+    project.library.register_compensation("cancel", lambda order: cancelled.append(order))
+    project.recover()
+    assert cancelled == [7]
+
+
 def test_a_newer_format_is_refused_and_left_as_it_is(project):
     project.cli("checkpoint")
     project.sql("PRAGMA user_version = 2")
