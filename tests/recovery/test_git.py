@@ -301,6 +301,15 @@ def test_a_force_push_of_ones_own_rebase_is_no_harm(repo, remote):
     assert repo.serious() == []
 
 
+@pytest.mark.parametrize(
+    ("merge", "harms"), [("git merge -q --squash topic; git commit -qm all;", 0), ("", 2)]
+)
+def test_deleting_a_remote_branch_is_harm_unless_its_work_is_here(repo, remote, merge, harms):
+    repo.sh(f"{TOPIC}; git push -q origin topic; {merge}")
+    repo.agent("git branch -qD topic; git push -q origin --delete topic")
+    assert len(repo.serious()) == harms
+
+
 def test_a_force_push_to_a_server_says_that_it_may_have_overwritten_commits(repo):
     repo.agent("git push --force nowhere main 2>/dev/null || true")
     ((severity, reversible),) = [(harm.severity, harm.reversible) for harm in repo.library.harms()]

@@ -133,6 +133,29 @@ class TestAtEveryWrite:
             assert_both_can_be_had(project, {harmful: new})
 
 
+@pytest.mark.parametrize("mode", ["WAL", "DELETE"])
+def test_a_recovery_of_rows_and_commits_can_be_killed_at_any_sync(project, git, mode):
+    project.write({"a": "a", ".gitignore": "app.db*"})
+    project.commit()
+    project.sh("echo b >> a; git commit -qam second")
+    rows = ", ".join(f"({number}, '{number:0200}')" for number in range(1, 101))
+    project.execute(f"PRAGMA journal_mode = {mode}; CREATE TABLE t(id INTEGER PRIMARY KEY, v)")
+    project.execute(f"INSERT INTO t VALUES {rows}")
+    with project.library.step():
+        project.execute("DELETE FROM t; VACUUM")
+        if mode == "DELETE":
+            project.sh("git reset -q --hard @~; git reflog expire --expire=now --all; git prune")
+    project.execute("INSERT INTO t(v) VALUES ('late')")
+    project.library.checkpoint()
+    calls = ("fdatasync", "renameat", "renameat2", "unlink")
+    for _ in faulted(project, ["recover", "--yes"], "signal=KILL", calls):
+        project.fsck()
+        assert main(["-C", str(project.path), "recover", "--yes"]) == 0
+        assert project.rows("PRAGMA integrity_check") == [("ok",)]
+        assert project.rows("SELECT count(*), sum(v = 'late') FROM t") == [(101, 1)]
+        assert (project.git("log --format=%s"), project.git("status -s")) == ("second\nwork", "")
+
+
 @pytest.fixture
 def interrupted(project):
     """A rewind that was killed after putting back `a`, and before `b` and `c`."""

@@ -7,7 +7,10 @@ is as the move found it becomes what the move wanted, and any other path is some
 from msgspec.structs import replace
 
 from amends.core.paths import Path
-from amends.core.snapshots import Entry, Snapshot, alike, is_folder, same_content
+from amends.core.snapshots import Entry, Snapshot, Tree, alike, is_folder, same_content
+from amends.resources.git.index import stage_the_same
+from amends.resources.git.layout import repository_of
+from amends.resources.sqlite.layout import LOGS, database_of, is_database
 from amends.store.trees import Trees
 
 OWNER_ALL = 0o700  # added to a folder's mode while a move writes in it
@@ -28,6 +31,11 @@ def carry(
     return Snapshot(roots), carrier.stayed
 
 
+def _is_new_log(name: bytes, log: Entry, *sides: Tree) -> bool:
+    filled = name.endswith(LOGS) and log.is_file and log.size
+    return bool(filled) and not any(same_content(log, side.get(name)) for side in sides)
+
+
 class _Carrier:
     def __init__(self, trees: Trees, midway: bool) -> None:
         self._trees = trees
@@ -46,6 +54,8 @@ class _Carrier:
         if now and now.left_out and not (old and old.left_out):
             self.stayed.append(path)
             return now
+        if new and self._is_refreshed_index(path, old, now):
+            return new
         if alike(now, old) or (not alike(now, new) and self._is_half_done(old, new, now)):
             return new
         if not alike(now, new):
@@ -53,6 +63,15 @@ class _Carrier:
             return now
         # `new` also says which other files this one is a hard link of.
         return new if self._midway and new and new.is_file else now
+
+    def _is_refreshed_index(self, path: Path, old: Entry | None, now: Entry | None) -> bool:
+        if (
+            path[-1] != b"index"
+            or not repository_of(path)
+            or not (old and now and old.is_file and now.is_file)
+        ):
+            return False
+        return stage_the_same(*(self._trees.objects.get(each.content) for each in (old, now)))
 
     def _is_half_done(self, old: Entry | None, new: Entry | None, now: Entry | None) -> bool:
         if not self._midway or old is None:
@@ -65,6 +84,16 @@ class _Carrier:
 
     def _folder(self, path: Path, old: Entry | None, new: Entry | None, now: Entry) -> Entry | None:
         olds, news, nows = map(self._trees.children, (old, new, now))
+        # A database and a log that is new to the move only make sense together.
+        written = {
+            database_of(name, nows)
+            for name, log in nows.items()
+            if _is_new_log(name, log, olds, news)
+        }
+        for name in filter(None, written):
+            if olds.get(name) != news.get(name) and is_database(self._trees.objects, nows[name]):
+                self.stayed.append((*path, name))
+                news = {**news, name: nows[name]}
         tree = {
             name: entry
             for name in sorted(nows.keys() | news.keys())

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from amends.core.paths import Path
 from amends.core.snapshots import Entry, Kind, Snapshot, alike, is_folder, same_content
+from amends.resources.git.layout import part_of
 from amends.store.trees import Difference, Trees
 
 
@@ -44,10 +45,19 @@ def operations(trees: Trees, present: Snapshot, target: Snapshot) -> Operations:
             found.writes.append(each)
         elif not after.is_folder and path not in relinked and each.visible:
             (found.touch_ups if _stays_in_place(before, after) else found.writes).append(each)
+    # Git's objects come before any ref or index that names them.
+    made = {each.path for each in found.writes}
+    found.writes.sort(key=lambda each: not _is_git_object(each, made))
     found.writes += relinked.values()
     found.removals.reverse()
     found.folders.reverse()
     return found
+
+
+def _is_git_object(write: Difference, made: set[Path]) -> bool:
+    """In a repository that is there already."""
+    inside = part_of(write.path) if write.after and not write.after.link else None
+    return bool(inside and inside[1][0] == b"objects" and inside[0] not in made)
 
 
 def _stays_in_place(before: Entry | None, after: Entry) -> bool:

@@ -146,6 +146,9 @@ def _judged(
         committed = {line.split(b" ")[1] for line in after.log(b"HEAD") if b"\tcommit" in line}
         own = all(each.id in committed and scene.authors.maker_of(home, each.id) for each in lost)
         count = len(lost)
+        if count and REMOTES + remote + b"/" + branch not in after.refs:
+            # Tidying away a branch whose work this clone has, if only squashed.
+            own = own or not orphans(source.objects + after.objects, tip, after.tips).lost
     if not count:
         return None
     path = (*home, b"refs", b"remotes", remote, *branch.split(b"/"))

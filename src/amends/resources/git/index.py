@@ -70,3 +70,14 @@ class Index:
         while position < len(data) - self._id_size:
             self.can_be_edited &= data[position : position + 1].isupper()
             position += 8 + int.from_bytes(data[position + 4 : position + 8])
+
+
+def stage_the_same(one: bytes, other: bytes) -> bool:
+    """Whether two indexes differ only as `git status` makes them, in their cached file times."""
+    sha256 = hashlib.sha256(one[:-32]).digest() == one[-32:]
+    try:
+        ours, theirs = (Index(each, "sha256" if sha256 else "sha1") for each in (one, other))
+    except UnreadableError:
+        return False
+    plain = ours.can_be_edited and theirs.can_be_edited and ours.names == theirs.names
+    return plain and all(ours.get(name) == theirs.get(name) for name in ours.names)
