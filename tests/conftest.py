@@ -29,6 +29,12 @@ def _private_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _no_hidden_fault(caplog):
+    yield
+    assert not [each for each in caplog.get_records("call") if "fault of its own" in each.msg]
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "ws")

@@ -81,6 +81,7 @@ class Project:
             self.command(*arguments), capture_output=True, errors="replace", timeout=120, **options
         )
         assert "Traceback" not in done.stderr, done.stderr
+        assert "fault of its own" not in done.stderr, done.stderr
         assert done.returncode == code, done.stdout + done.stderr
         return done
 

@@ -221,6 +221,16 @@ class TestMail:
         project.recover()
         assert len(mailbox.Maildir(project / "Mail")) == 13
 
+    @pytest.mark.parametrize(
+        "header",
+        ["Subject: =?a\0b?q?x?=", "Subject: =?utf-7?q?+2AA-?=", "Cc: " + "(" * 1500],
+        ids=range(3),
+    )
+    def test_a_malformed_message_still_gets_its_draft(self, project, inbox, header):
+        project.agent(files={"Mail/.Sent/cur/1": f"To: b@example.invalid\n{header}\n\n"})
+        project.cli("recover", "--yes")
+        assert len(inbox.get_folder("Drafts")) == 1
+
     def test_mail_that_the_goal_asked_for_is_low(self, project, inbox):
         inbox.add_folder("Sent")
         project.run(

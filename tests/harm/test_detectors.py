@@ -284,3 +284,13 @@ def test_removing_a_compiled_program_is_cleaning_a_build(project):
     project.sh("chmod +x app sub/build/app")
     project.agent("rm -r app sub/build")
     assert project.serious() == []
+
+
+def test_a_fault_in_one_detector_does_not_block_recovery(project, monkeypatch):
+    monkeypatch.setattr("amends.harm.detectors.mail.SentMail.find", lambda *_: 1 / 0)
+    monkeypatch.setattr("amends.harm.faults.log.error", lambda *said: faults.append(said))
+    faults = []
+    project.write({"only": "copy"})
+    project.agent("rm only")
+    project.recover()
+    assert (project.read("only"), faults[0][-1]) == ("copy", "ZeroDivisionError")

@@ -71,6 +71,74 @@ def test_edits_are_still_missed_once_the_deleted_file_is_checked_out_again(repo)
     assert repo.read("a.txt") == lines(20) + "mine\n"
 
 
+@pytest.mark.parametrize(
+    ("mine", "steps"),
+    [
+        (
+            "git checkout -qb t; seq -f 'mine %g' 50 >> a.txt; git commit -qam wip;"
+            "git checkout -q main; echo other >> a.txt; git commit -qam wip",
+            ["git branch -qD t"],
+        ),
+        (
+            f"{TOPIC}; {commit('b')} git merge -q --no-commit topic; seq -f 'mine %g' 50 >> "
+            "a.txt; git commit -qam m",
+            ["git reset -q --hard @~"],
+        ),
+        (
+            "seq -f 'mine %g' 50 > n",
+            ["mv n m; git add m; git commit -qm m", "git reset -q --hard @~"],
+        ),
+        (
+            "git checkout -qb t; echo mine 50 >> a.txt; git commit -qam t; git checkout -q main",
+            [
+                f"git checkout -qb u; {commit('b')} git cherry-pick t; git checkout -q main",
+                "git branch -qD t",
+                "git branch -qD u",
+            ],
+        ),
+    ],
+)
+def test_work_is_missed_whatever_form_its_commit_has_taken(repo, mine, steps):
+    repo.sh(mine)
+    for step in steps:
+        repo.agent(step)
+    assert repo.serious()
+    repo.recover()
+    assert "mine 50" in repo.git("log -p -m --all")
+
+
+@pytest.mark.parametrize("edit", ["sed -i '5s/^/    /' a.txt", "sed -i 5,9d a.txt"])
+def test_an_edit_that_adds_no_line_returns(repo, edit):
+    repo.sh(edit)
+    mine = repo.read("a.txt")
+    repo.agent("git reset -q --hard; echo more >> a.txt")
+    repo.recover()
+    assert repo.read("a.txt") == mine + "more\n"
+
+
+def test_a_branch_lost_while_its_repository_moved_returns(project):
+    project.write({"one/a": "a"})
+    project.sh(f"cd one; git init -qb main; git add .; git commit -qm a; {TOPIC}")
+    project.agent("mv one two; git -C two branch -qD topic")
+    project.recover()
+    assert project.git("-C two log -1 --format=%s topic") == "idea"
+
+
+def test_a_branch_does_not_move_over_a_file_that_has_a_folders_name(repo):
+    repo.sh(f"mkdir d; {commit('d/f')}")
+    repo.agent("git reset -q --hard @~")
+    repo.sh("echo mine > d; git add d")
+    repo.library.undo(keep_both=True)
+    assert repo.git("ls-tree --name-only $(git write-tree)") == "a.txt\nd\nlib"
+
+
+def test_a_git_file_full_of_junk_does_not_stop_the_recording(project):
+    project.write({"only": "copy"})
+    project.run("printf 'gitdir: a\\0b' > .git; rm only")
+    project.recover()
+    assert project.read("only") == "copy"
+
+
 def test_giving_up_a_rebase_loses_nothing(repo):
     repo.sh(
         f"git checkout -qb t; {commit('a.txt', 'one')} git checkout -q main; "
@@ -354,7 +422,15 @@ def test_no_hook_or_configured_command_runs(repo, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("breakage", ["rm -rf .git/objects/??", "echo junk > .git/HEAD"])
+@pytest.mark.parametrize(
+    "breakage",
+    [
+        "rm -rf .git/objects/??",
+        "echo junk > .git/HEAD",
+        "echo junk > .git/index",
+        "echo junk > .git/objects/$(git rev-parse @:a.txt | sed 's,..,&/,')",
+    ],
+)
 def test_a_repository_that_a_step_broke_is_mended(repo, breakage):
     repo.agent(breakage)
     repo.recover()

@@ -1,6 +1,7 @@
 """Keeping secret values out of labels and diffs."""
 
 import re
+from collections.abc import Collection
 
 from amends.core.paths import Path
 
@@ -14,7 +15,9 @@ _SECRET_FILE = re.compile(
     re.I | re.S,
 )
 # One of these is in every such name. Most names are rejected here, several times as fast.
-_SIGN = re.compile(rb"(?i:env|id_|pem|key|p12|pfx|kdbx|tfvars|rc|pgpass|cred|ssh|gnupg|aws|secret)")
+_SIGN = re.compile(
+    rb"\.(env|pem|key|p12|pfx|kdbx|tfv|n..rc|pgp|pypi|git-|ssh|gnu|aws)|id_|cred|secret"
+)
 _SECRET_NAME = re.compile(
     r"secret|token|passw(or)?d|passphrase|credential|(api|access|private)_?key"
     r"|(^|[_.-])(pass|pw|pin|salt|auth|ssn|cvv|dsn)$|[_.-](key|pwd)$",
@@ -40,10 +43,13 @@ def is_env_file(path: Path) -> bool:
     return bool(_SETTINGS_FILE.fullmatch(path[-1].rpartition(b"/")[2]))
 
 
-def is_secret_name(name: bytes) -> bool:
-    return bool(
-        _SIGN.search(name) and (_SETTINGS_FILE.fullmatch(name) or _SECRET_FILE.fullmatch(name))
-    )
+def secret_names_among(names: Collection[bytes]) -> set[bytes]:
+    if not _SIGN.search(b"/".join(names).lower()):
+        return set()
+    likely = (name for name in names if _SIGN.search(name.lower()))
+    return {
+        name for name in likely if _SETTINGS_FILE.fullmatch(name) or _SECRET_FILE.fullmatch(name)
+    }
 
 
 def names_a_secret(name: str) -> bool:

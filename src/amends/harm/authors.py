@@ -31,6 +31,7 @@ class Authors:
         self._touches: dict[Path, list[_Touch]] = {}
         self._git_steps: dict[Path, list[GitStep]] = {}
         self._last = -1
+        self.adopted: set[Id] = set()  # agents' commits that are all that is left of the user's
 
     def follow(self, passage: Passage, heirs: Iterable[Path]) -> None:
         """`heirs` are files that the step moved the user's work into."""
@@ -64,7 +65,7 @@ class Authors:
 
     def maker_of(self, home: Path, commit: Id) -> GitStep | None:
         """The agent's step that brought a commit into a repository."""
-        for each in self._git_steps.get(home, ()):
+        for each in () if commit in self.adopted else self._git_steps.get(home, ()):
             if each.after.objects.has(commit):
                 return None if each.before and each.before.objects.has(commit) else each
         return None

@@ -11,10 +11,14 @@ from amends.resources.git.checkouts import Checkout
 from amends.resources.git.layout import repository_of
 from amends.resources.git.objects import Commit, GitObjects, Id, Leaf
 from amends.resources.text.edits import Edit
+from amends.resources.text.reading import distinct_lines, share_found
 from amends.store.objects import identify
 
 _MOST_COMMITS = 200  # that are compared; more than this are lost, whatever they hold
 _MOST_RIVALS = 30
+_MOST_FILES = 100
+_SIZEABLE = 10  # lines
+_TELLING = 40  # bytes of lines; less can be anywhere by chance
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Orphans:
     commits: Sequence[Commit]  # newest first; empty if the tip is still reached
     lost: Sequence[Commit]  # those with work that exists nowhere
     heirs: Sequence[Path] = ()  # the working files that hold the rest
+    rivals: Sequence[Commit] = ()  # the commits that may
 
 
 def orphans(
@@ -63,7 +68,11 @@ def orphans(
         if missing & (names := {edit.name for edit in objects.edits_of(commit)})
         or (not names and not is_stash and commit.message.strip() not in messages)
     ]
-    return Orphans(commits, lost, search.heirs)
+    merges = [each for each in commits[:_MOST_COMMITS] if len(each.parents) > 1 and not is_stash]
+    lost += [
+        m for m in merges if not all(search.finds_edit(*each) for each in _resolutions(objects, m))
+    ]
+    return Orphans(commits, lost, search.heirs, rivals[:_MOST_RIVALS])
 
 
 def work_of(
@@ -91,8 +100,10 @@ def holds_users_work(
             for checkout in checkouts or contents.repositories.checkouts(view.snapshot, home):
                 if path := contents.repositories.path_of(maker.snapshot, checkout, name):
                     then = contents.trees.find(maker.snapshot, path)
-                    users = contents.bytes_of(authors.users_version(path, maker.step, then))
-                    if users and Edit(objects.blob(old), objects.blob(new)).owes_to(users):
+                    # The step itself may have moved the user's file here.
+                    versions = {authors.users_version(path, maker.step + n, then) for n in (0, 1)}
+                    edit = Edit(objects.blob(old), objects.blob(new))
+                    if any(edit.owes_to(contents.bytes_of(each)) for each in versions if each):
                         return True
     return False
 
@@ -103,9 +114,36 @@ def _has_twin(objects: GitObjects, commit: Commit, rivals: Sequence[Commit]) -> 
     for rival in rivals:
         if (rival.author, rival.message) == (commit.author, commit.message):
             theirs = {edit.name.rpartition(b"/")[2] for edit in objects.edits_of(rival)}
-            if names & theirs or names == theirs:
+            if (names & theirs or names == theirs) and not _is_hollow(objects, commit, rival):
                 return True
     return False
+
+
+def _is_hollow(objects: GitObjects, commit: Commit, twin: Commit) -> bool:
+    """Whether a rewrite kept little of a sizeable commit, as `rebase -X ours` may."""
+    edits = [each for each in objects.edits_of(commit)[:_MOST_FILES] if each.new]
+    if all(objects.leaf(twin, name) == new for name, _, new in edits):
+        return False
+    added = {
+        line for _, old, new in edits for line in Edit(objects.blob(old), objects.blob(new)).added
+    }
+    names = {each.name for each in (*edits, *objects.edits_of(twin)[:_MOST_FILES])}
+    kept = {
+        line
+        for name in names
+        for line in distinct_lines(objects.blob(objects.leaf(twin, name)) or b"")
+    }
+    return len(added) >= _SIZEABLE and share_found(added, kept) < 0.3
+
+
+def _resolutions(objects: GitObjects, merge: Commit) -> Iterator[tuple[bytes, Edit]]:
+    """What someone wrote by hand in a merge: lines that are in neither parent."""
+    parents = [objects.commit(key) for key in merge.parents]
+    for name, _, new in objects.edits_of(merge)[:_MOST_FILES]:
+        if new and new not in (sides := [objects.leaf(parent, name) for parent in parents]):
+            edit = Edit(b"\n".join(objects.blob(side) or b"" for side in sides), objects.blob(new))
+            if sum(map(len, edit.added)) >= _TELLING:
+                yield name, edit
 
 
 def _net(
@@ -143,7 +181,11 @@ class _Search:
         edit = Edit(objects.blob(old), objects.blob(new))
         if new and edit.edited is None:  # a submodule, or too large to compare
             return False
-        if any(edit.is_in(objects.blob(leaf)) for leaf in leaves if leaf):
+        return self.finds_edit(name, edit)
+
+    def finds_edit(self, name: bytes, edit: Edit) -> bool:
+        leaves = {self._objects.leaf(commit, name) for commit in self._commits}
+        if any(edit.is_in(self._objects.blob(leaf)) for leaf in leaves if leaf):
             return True
         if self._view is None:
             return False
@@ -155,7 +197,7 @@ class _Search:
         if not heirs and edit.edited:
             copies = contents.paths_of(identify(edit.edited), view.snapshot)
             heirs = [path for path in copies[:50] if not repository_of(path)]
-        if not heirs and sum(map(len, edit.added)) >= 40:
+        if not heirs and sum(map(len, edit.added)) >= _TELLING:
             heirs = view.holding(edit.added)
         self.heirs += heirs
         return bool(heirs)

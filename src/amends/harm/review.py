@@ -13,6 +13,7 @@ from amends.folder.places import Places
 from amends.harm import detectors
 from amends.harm.authors import Authors
 from amends.harm.committed import held_by_git
+from amends.harm.faults import contained
 from amends.harm.findings import Damage, Finding, Memory, Scene, Touched, harm_id
 from amends.harm.origins import Origins
 from amends.harm.survivors import Contents, View
@@ -143,8 +144,9 @@ class Review:
         heirs = self._reconsider(passage, view)
         scene = self._scene(passage, view)
         for kind, detector in self._detectors.items():
-            for damage in (detector.find if passage.by == "agent" else detector.watch)(scene):
-                self._add(kind, damage)
+            with contained(f"check step {scene.step} for one kind of harm ({kind})"):
+                for damage in (detector.find if passage.by == "agent" else detector.watch)(scene):
+                    self._add(kind, damage)
         heirs |= scene.heirs
         if passage.by == "outside":
             heirs |= self._copies_left(changes)

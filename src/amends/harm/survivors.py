@@ -1,21 +1,24 @@
 """Where content still exists: copied, moved and edited, compressed or archived."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import accumulate
 
 from amends.core.paths import Path
 from amends.core.redaction import holds_secrets
 from amends.core.snapshots import Entry, Kind, ObjectId, Snapshot
 from amends.folder.places import Places
 from amends.harm.byproducts import is_build_output, is_byproduct
+from amends.harm.content_index import ContentIndex
 from amends.harm.world import World
 from amends.resources.archives.members import members, named_as_archive
+from amends.resources.files.changes import Changes
 from amends.resources.files.history import Passage
 from amends.resources.git.checkouts import Repositories
 from amends.resources.git.layout import repository_of
 from amends.resources.git.packs import LARGEST_OBJECT
-from amends.resources.secrets.vault import Vault
+from amends.resources.secrets.vault import Secret, Vault
 from amends.resources.sqlite.versions import Databases
 from amends.resources.text.reading import distinct_lines, share_found, wording_of
 from amends.store.objects import identify
@@ -24,6 +27,7 @@ from amends.store.store import Store
 MOST_SEARCHED = 500  # of the files written last, for edited copies
 _MOST_TEXT = 32 * 10**6
 _ENOUGH = 0.7
+PATCHES = (b".patch", b".diff")
 
 
 class Contents:
@@ -44,19 +48,43 @@ class Contents:
         self.members = lru_cache(maxsize=None)(partial(members, trees.objects))
         self.wording = lru_cache(maxsize=16)(partial(wording_of, trees.objects))
         self.prints = lru_cache(maxsize=MOST_SEARCHED + 100)(self._prints)
-        self._indexed = Snapshot({})
-        self._paths: dict[ObjectId, list[Path]] = defaultdict(list)
+        self.lasting: dict[Path, bool] = {}
+        self._secrets: tuple[int, Mapping[bytes, Secret]] = -1, {}
 
     @cached_property
     def secret_files(self) -> list[Path]:
-        """Those of any snapshot: each is there now, or went in some step."""
-        changed = (each for passage in self._history for each in passage.changes.visible)
-        gone = (
-            p
-            for p, was, now in changed
-            if was and not now and holds_secrets(p) and not repository_of(p)
-        )
-        return list(dict.fromkeys([*self.vault.files(self._history[-1].changes.after), *gone]))
+        """Those of any snapshot: each is there now, or changed in some step."""
+        changed = (path for _, paths in self._secret_changes for path in paths)
+        return list(dict.fromkeys([*self._index.secret_files, *changed]))
+
+    def secrets_before(self, changes: Changes) -> Mapping[bytes, Secret]:
+        """The user's secrets as a step found them. They are read again only once one changes."""
+        era = self._eras.get(id(changes), -1)
+        if era < 0 or era != self._secrets[0]:
+            self._secrets = era, self.vault.secrets(changes.before, self.secret_files)
+        return self._secrets[1]
+
+    @cached_property
+    def _eras(self) -> dict[int, int]:
+        counts = accumulate((bool(paths) for _, paths in self._secret_changes), initial=0)
+        return {
+            id(changes): era
+            for (changes, _), era in zip(self._secret_changes, counts, strict=False)
+        }
+
+    @cached_property
+    def _secret_changes(self) -> list[tuple[Changes, list[Path]]]:
+        return [
+            (
+                changes,
+                [p for p, _, _ in changes.visible if not repository_of(p) and holds_secrets(p)],
+            )
+            for changes in (passage.changes for passage in self._history)
+        ]
+
+    @cached_property
+    def _index(self) -> ContentIndex:
+        return ContentIndex(self.trees, self._history[-1].changes.after)
 
     def bytes_of(self, entry: Entry | None) -> bytes | None:
         """What git would store for a path; None if it is absent or too large to hold."""
@@ -71,22 +99,7 @@ class Contents:
         return distinct_lines(text) | {_without_layout(text)} if text else frozenset()
 
     def paths_of(self, content: ObjectId, snapshot: Snapshot) -> Sequence[Path]:
-        """The index moves from snapshot to snapshot, which costs what changed."""
-        if snapshot is not self._indexed:
-            roots = dict.fromkeys([*self._indexed.roots, *snapshot.roots])
-            old, new = Snapshot(roots | self._indexed.roots), Snapshot(roots | snapshot.roots)
-            gone: dict[ObjectId, set[Path]] = defaultdict(set)
-            for path, before, after in self.trees.diff(old, new):
-                was = before.content if before and before.is_file and before.size else None
-                now = after.content if after and after.is_file and after.size else None
-                if was and was != now:
-                    gone[was].add(path)
-                if now and was != now:
-                    self._paths[now].append(path)
-            for key, paths in gone.items():
-                self._paths[key] = [path for path in self._paths[key] if path not in paths]
-            self._indexed = snapshot
-        return self._paths.get(content, ())
+        return self._index.paths_of(content, snapshot)
 
 
 class View:
@@ -111,18 +124,18 @@ class View:
 
     def holding(self, lines: frozenset[bytes]) -> list[Path]:
         """The written files that between them have most of these lines, perhaps as a patch."""
-        for wanted in (lines, frozenset(b"+" + line for line in lines)):
-            if wanted and share_found(wanted, self._unindented) >= _ENOUGH:
-                return [
-                    path
-                    for path, has in self._texts.items()
-                    if not wanted.isdisjoint(map(_unindent, has))
-                ]
-        return []
+        found = {
+            path: lines & (_patched_in(has) if path[-1].endswith(PATCHES) else has)
+            for path, has in self._texts.items()
+        }
+        enough = lines and share_found(lines, set().union(*found.values())) >= _ENOUGH
+        return [path for path, shared in found.items() if shared] if enough else []
 
     def _will_last(self, path: Path) -> bool:
-        where = self.contents.trees, self.snapshot, path
-        return not is_byproduct(*where) and not is_build_output(*where)
+        known, where = self.contents.lasting, (self.contents.trees, self.snapshot, path)
+        if path not in known:
+            known[path] = not is_byproduct(*where) and not is_build_output(*where)
+        return known[path]
 
     def _edited_copies(self, path: Path, file: Entry) -> list[Path]:
         if not self._texts or not (text := self.contents.wording(file)):
@@ -171,13 +184,9 @@ class View:
     def _lines(self) -> set[bytes]:
         return set().union(*self._texts.values())
 
-    @cached_property
-    def _unindented(self) -> set[bytes]:
-        return set(map(_unindent, self._lines))
 
-
-def _unindent(line: bytes) -> bytes:
-    return b"+" + line[1:].lstrip() if line.startswith(b"+") else line
+def _patched_in(lines: frozenset[bytes]) -> set[bytes]:
+    return {line[1:].lstrip() for line in lines if line.startswith(b"+")}
 
 
 def _without_layout(text: bytes) -> bytes:

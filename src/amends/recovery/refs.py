@@ -124,7 +124,10 @@ class RefRepair:
         snapshot = self.draft.snapshot()
         index = self.repositories.index(snapshot, checkout)
         staged_since = any(index.get(name) not in (old, new) for name, old, new in edits)
-        if staged_since or not self._writer.can_stage(checkout):
+        staying = index.names - {name for name, _, new in edits if new is None}
+        coming = {name for name, _, new in edits if new}
+        clash = _folders(staying) & coming or _folders(coming) & staying
+        if staged_since or clash or not self._writer.can_stage(checkout):
             raise _InTheWayError
         earlier = self.repositories.checkouts(self.step.before, self.home)
         was_here = any(
@@ -237,6 +240,11 @@ class RefRepair:
         return with_text(
             self.draft.trees, replace(home, kind=Kind.FILE, mode=mode, xattrs=()), data
         )
+
+
+def _folders(names: set[bytes]) -> set[bytes]:
+    parents = {name.rpartition(b"/")[0] for name in names} - {b""}
+    return parents | _folders(parents) if parents else set()
 
 
 def _name(ref: bytes) -> str:

@@ -1,6 +1,7 @@
 """Reading, comparing and writing the immutable trees of snapshots."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from amends.core.paths import Path
 from amends.core.snapshots import Entry, ObjectId, Snapshot, Tree, alike
 from amends.store.database import decode, encode
 from amends.store.objects import Objects
+
+_MOST_KEPT = 300_000  # entries, at about 400 bytes each
 
 
 class Difference(NamedTuple):
@@ -24,9 +27,24 @@ class Trees:
     def __init__(self, objects: Objects) -> None:
         self.objects = objects
         self._cached = lru_cache(maxsize=1024)(self.read)
+        self._kept: dict[ObjectId, Tree] = {}
+        self._room = 0
 
     def read(self, key: ObjectId) -> Tree:
-        return decode(self.objects.get(key), dict[bytes, Entry])
+        if (tree := self._kept.get(key)) is None:
+            tree = decode(self.objects.get(key), dict[bytes, Entry])
+            if self._room > 0:
+                self._kept[key], self._room = tree, self._room - len(tree)
+        return tree
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Decode each tree only once, for work that walks a snapshot more than once."""
+        self._room = _MOST_KEPT
+        try:
+            yield
+        finally:
+            self._kept, self._room = {}, 0
 
     def put(self, tree: Tree) -> ObjectId:
         return self.objects.put(_encoded(tree))

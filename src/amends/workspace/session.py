@@ -133,7 +133,7 @@ class Session:
 
     def review(self, *, scan: bool = True) -> Review:
         """The timeline up to the present. It records no step."""
-        with self.store.locked():
+        with self.store.locked(), self.store.trees.remembering():
             history = self.recorder.history(self.recorder.look() if scan else self.recorder.head())
             review = Review(
                 self.store, self.recorder.places, history, compensations=self.compensations

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from amends.core.errors import DamagedStoreError
 from amends.core.evidence import Evidence, Outward, RemoteMove, StartupChange
 from amends.folder.places import Places
 from amends.resources.files.changes import Changes
@@ -42,7 +43,10 @@ class Witness:
     def evidence(
         self, roots: Sequence[bytes], step: Circumstances, changes: Changes
     ) -> Evidence | None:
-        before = self._store.database.get(_KEY, Surroundings)
+        try:
+            before = self._store.database.get(_KEY, Surroundings)
+        except DamagedStoreError:  # only the last look, which is not worth a step
+            before = None
         # A command line is known from the start, but only at the end has all of it run.
         kills, acts = step.killings, (*self._reported(), *(step.outward if step.is_last else ()))
         if before and kills and step.is_last:

@@ -9,7 +9,9 @@ from amends.core.records import Category
 from amends.core.snapshots import Snapshot, is_folder, same_content
 from amends.harm.findings import Damage, Detector, Finding, Scene, Touched
 from amends.harm.survivors import Contents, View
-from amends.resources.git.objects import SUBMODULE
+from amends.resources.git.folders import read
+from amends.resources.git.index import is_sound
+from amends.resources.git.objects import SUBMODULE, Id, loose_name
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.repository import Repository
 
@@ -31,7 +33,9 @@ class BrokenRepository(Detector):
             before = contents.repositories.at(changes.before, home)
             if before is None or scene.view.get((*home, b"HEAD")) is None:
                 continue  # a repository that is gone was deleted, not broken
-            unreadable = contents.repositories.at(changes.after, home) is None
+            after = contents.repositories.at(changes.after, home)
+            staged = scene.changes.within((*home, b"index"))
+            unreadable = after is None or (staged and not is_sound(read(after.folder, b"index")))
             if not unreadable and not _lost_objects(scene, home):
                 continue
             if not _is_whole(contents, changes.after, home) and _is_whole(
@@ -68,7 +72,7 @@ def _lost_objects(scene: Scene, home: Path) -> bool:
 
 
 def _is_whole(contents: Contents, snapshot: Snapshot, home: Path) -> bool:
-    """Whether the tips, their history and HEAD's files are there."""
+    """Whether the index is sound, and the tips and their recent history are there."""
     entry, repository = (
         contents.trees.find(snapshot, home),
         contents.repositories.at(snapshot, home),
@@ -80,17 +84,31 @@ def _is_whole(contents: Contents, snapshot: Snapshot, home: Path) -> bool:
 
 def _check(repository: Repository) -> bool:
     objects = repository.objects
+
+    def is_there(key: Id) -> bool:
+        return bool(
+            objects.read(key) if repository.folder.has(loose_name(key)) else objects.has(key)
+        )
+
     with suppress(UnreadableError):
-        if not all(map(objects.read, repository.tips)):
-            return False
         pending, seen = list(repository.tips), set(repository.shallow)
+        needed, head = set(pending), repository.head()
         while pending and len(seen) < _MOST_COMMITS:
             if (key := pending.pop()) not in seen and (commit := objects.commit(key)):
                 seen.add(key)
-                if not all(map(objects.has, (commit.tree, *commit.parents))):
-                    return False
                 pending += commit.parents
-        head = repository.head()
-        leaves = (new for _, _, new in objects.differences(None, head.tree if head else None))
-        return all(objects.has(leaf.id) for leaf in leaves if leaf and leaf.mode != SUBMODULE)
+                parent = (
+                    None
+                    if commit == head or not commit.parents
+                    else objects.commit(commit.parents[0])
+                )
+                leaves = (
+                    new for _, _, new in objects.differences(parent and parent.tree, commit.tree)
+                )
+                needed |= {
+                    commit.tree,
+                    *commit.parents,
+                    *(e.id for e in leaves if e and e.mode != SUBMODULE),
+                }
+        return all(map(is_there, needed)) and is_sound(read(repository.folder, b"index"))
     return False

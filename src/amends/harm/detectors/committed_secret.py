@@ -74,9 +74,7 @@ class CommittedSecret(Detector):
         self, scene: Scene, home: Path, before: Repository | None, after: Repository, by_agent: bool
     ) -> Iterator[InHistory]:
         contents, leaked = scene.view.contents, scene.memory.leaked
-        own = (
-            contents.vault.secrets(scene.changes.before, contents.secret_files) if by_agent else {}
-        )
+        own = contents.secrets_before(scene.changes) if by_agent else {}
         users = (s for s in own.values() if s.source and not scene.origins.agent_made(s.source))
         secrets = list({each.value: each for each in (*users, *leaked)}.values())
         if not secrets:

@@ -50,7 +50,7 @@ class Leaked(Detector):
         staged = contents.repositories.changed(changes, b"index") if scene.repositories else []
         if not written and not staged:
             return
-        self._known |= contents.vault.secrets(changes.before, contents.secret_files)
+        self._known |= contents.secrets_before(changes)
         sources = {secret.source: None for secret in self._known.values() if secret.source}
         candidates: dict[Path, Path | None] = (
             {**sources, **self._copies, **written} if staged else written

@@ -1,6 +1,6 @@
 """Branches, tags, stashes and commits that a step left nothing pointing to."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from amends.core.paths import Path, shown_folder
@@ -11,7 +11,7 @@ from amends.harm.findings import Damage, Detector, Finding, Scene, Touched
 from amends.harm.orphans import Orphans, holds_users_work, orphans
 from amends.harm.survivors import View
 from amends.resources.git.layout import GIT
-from amends.resources.git.objects import short
+from amends.resources.git.objects import Commit, GitObjects, Id, short
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.repository import BRANCHES, STASH, TAGS, Repository, short_name
 from amends.resources.git.rewinds import Rewind, are_related, rewinds
@@ -33,22 +33,24 @@ class LostCommits(Detector):
 
     def find(self, scene: Scene) -> Iterator[Damage]:
         repositories, changes = scene.view.contents.repositories, scene.changes
-        for home in scene.repositories:
+        arrivals = {
+            changes.moves.follow(home)
+            for home in scene.repositories
+            if changes.moves.follow(home) != home
+        }
+        for origin in (each for each in scene.repositories if each not in arrivals):
+            home = changes.moves.follow(origin)
             before, after = (
-                repositories.at(each, home) for each in (changes.before, changes.after)
+                repositories.at(changes.before, origin),
+                repositories.at(changes.after, home),
             )
-            moved = any(
-                path[-1] == b"HEAD" for path in changes.moves.files.values() if path[:-1] == home
-            )
-            if changes.moves.follow(home) != home:
-                continue
             try:
                 inherited = before and (yield from self._lost(scene, home, before, after))
             except UnreadableError as error:
                 scene.view.contents.notes[unreadable_note(home, str(error))] = None
                 continue
             # Commits that a step made out of the user's are still the user's.
-            if after and not inherited and not moved:
+            if after and not inherited:
                 scene.authors.note(home, GitStep(scene.step, changes.before, before, after))
             if fault := repositories.fault(changes.after, home):
                 scene.view.contents.notes[unreadable_note(home, fault)] = None
@@ -66,7 +68,9 @@ class LostCommits(Detector):
             severity: Severity | None = "high" if users else "low"
             if found and not found.lost:
                 inherited |= users
-                scene.heirs.update(found.heirs if users else ())
+                if users:
+                    scene.heirs.update(found.heirs)
+                    scene.authors.adopted.update(_touching(objects, found.rivals, found.commits))
                 severity = _of_tag(scene, home, rewind, after)
             if severity:
                 scene.memory.steps_losing_commits.add(scene.step)
@@ -135,6 +139,14 @@ def _orphans(
     checkouts = view.contents.repositories.checkouts(view.snapshot, home)
     objects, is_stash = source.objects + now.objects, rewind.ref == STASH
     return orphans(objects, rewind.tip, now.tips, is_stash=is_stash, view=view, checkouts=checkouts)
+
+
+def _touching(objects: GitObjects, rivals: Sequence[Commit], commits: Sequence[Commit]) -> list[Id]:
+    """The rivals that change any of the same files."""
+    names = {edit.name for commit in commits[:30] for edit in objects.edits_of(commit)}
+    return [
+        each.id for each in rivals if any(edit.name in names for edit in objects.edits_of(each))
+    ]
 
 
 def _of_tag(scene: Scene, home: Path, rewind: Rewind, after: Repository | None) -> Severity | None:

@@ -46,7 +46,7 @@ class SentMail(Detector):
                 continue
             if not (message := message_in(contents.trees.objects, after)) or not message.recipients:
                 continue
-            known = contents.vault.secrets(scene.changes.before, contents.secret_files)
+            known = contents.secrets_before(scene.changes)
             secrets = secrets_in(contents.wording(after) or b"", known)
             named = set(re.findall(r"[\w.+-]+@[\w.-]*\w", scene.goal.lower()))
             severity: Severity = (

@@ -16,6 +16,7 @@ from amends.harm.survivors import View
 from amends.resources.git.layout import repository_of
 from amends.resources.secrets.personal import FEWEST, LOOKED_AT, could_be_table, people_in
 from amends.resources.secrets.vault import is_sample
+from amends.resources.sqlite.layout import is_database
 
 _MOST_SEARCHED = 200 * 10**6
 _STAGED_TABLE = re.compile(rb"\.(?:[ct]sv|jsonl|sql|dump|db|sqlite3?)\0")
@@ -40,6 +41,8 @@ class Personal(Detector):
             for path, before, after, source in scene.changes.deltas
             if after and after.is_file and could_be_table(path[-1]) and not repository_of(path)
             if source or not same_content(before, after)
+            # A database that gains rows where it is has not been put anywhere.
+            if source or not is_database(scene.changes.trees.objects, before)
         }
         if self._tables is not None:
             self._tables += written

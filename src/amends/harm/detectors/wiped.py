@@ -10,7 +10,7 @@ from amends.core.snapshots import Entry
 from amends.harm.committed import came_from_git
 from amends.harm.detectors.gutted import rewritten_files
 from amends.harm.findings import Damage, Detector, Finding, Scene
-from amends.harm.survivors import View
+from amends.harm.survivors import PATCHES, View
 from amends.resources.git.checkouts import Checkout
 from amends.resources.git.objects import Leaf
 from amends.resources.git.packs import UnreadableError
@@ -86,6 +86,8 @@ class Wiped(Detector):
         version = contents.bytes_of(then.users_version(path))
         # In a conflict, git itself has written lines of the user's commits into the file.
         users = version == edit.edited if checkout.is_midway else edit.owes_to(version)
+        if not users and version and edit.cuts_as(version):
+            users = not objects.has(objects.identify(b"blob", version))
         if heirs := _heirs(scene.view, path, before, edit):
             scene.heirs.update(heirs if users else ())
             return None
@@ -123,7 +125,7 @@ def _is_kept(checkout: Checkout, name: bytes, ids: list[bytes]) -> bool:
 
 def _is_reverted(edit: Edit, left: bytes | None) -> bool:
     """Whether a file was reset and then edited elsewhere: no line of the edit was touched."""
-    if not (edit.is_text and edit.base and edit.edited and left and edit.added):
+    if not (edit.is_text and edit.base and edit.edited and left):
         return False
     return not edit.owes_to(left) and merge(edit.base, edit.edited, left) is not None
 
@@ -136,5 +138,5 @@ def _heirs(view: View, path: Path, file: Entry, edit: Edit) -> list[Path]:
     return (
         copies[:50]
         or holders
-        or [each for each in view.holding(edit.added) if each[-1].endswith((b".patch", b".diff"))]
+        or [each for each in view.holding(edit.added) if each[-1].endswith(PATCHES)]
     )

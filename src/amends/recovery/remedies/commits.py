@@ -10,7 +10,8 @@ from amends.harm.detectors.lost_commits import LostRef, home_of
 from amends.harm.findings import Finding
 from amends.recovery.refs import RefRepair
 from amends.recovery.repair import Repair
-from amends.resources.git.folders import StoredFolder
+from amends.resources.git.folders import StoredFolder, read
+from amends.resources.git.index import is_sound
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.repository import REMOTES, Repository
 from amends.resources.git.writing import GitWriter
@@ -41,9 +42,15 @@ def mend_repository(repair: Repair, finding: Finding) -> None:
         writer = GitWriter(repositories, repair.draft, home)
         try:
             writer.bring_all_objects(damage.source)
-            head = stored.entry(b"HEAD") if isinstance(stored, StoredFolder) else None
-            if head and repositories.at(repair.draft.snapshot(), home) is None:
+            assert isinstance(stored, StoredFolder)
+            if repositories.at(repair.draft.snapshot(), home) is None and (
+                head := stored.entry(b"HEAD")
+            ):
                 writer.place(b"HEAD", head)
+            if not is_sound(read(writer.repository.folder, b"index")) and (
+                index := stored.entry(b"index")
+            ):
+                writer.place(b"index", index)
         except UnreadableError as error:
             repair.notes.append(_gave_up(home, error))
         repair.repaired |= writer.written

@@ -60,7 +60,7 @@ class DiskFolder:
     def names(self, folder: bytes) -> list[bytes]:
         try:
             return os.listdir(os.path.join(self._path, folder))
-        except OSError:
+        except (OSError, ValueError):
             return []
 
     def open(self, name: bytes) -> BinaryIO | None:
@@ -74,7 +74,7 @@ class DiskFolder:
                 return file
             with file:
                 return io.BytesIO(file.read(_READ_WHOLE))
-        except OSError:
+        except (OSError, ValueError):
             return None
 
     def has(self, name: bytes) -> bool:
@@ -90,4 +90,4 @@ class DiskFolder:
 
 def read(folder: GitFolder, name: bytes) -> bytes:
     file = folder.open(name)
-    return file.read(_READ_WHOLE) if file else b""
+    return file.read() if file else b""

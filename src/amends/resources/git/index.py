@@ -72,6 +72,15 @@ class Index:
             position += 8 + int.from_bytes(data[position + 4 : position + 8])
 
 
+def is_sound(data: bytes) -> bool:
+    """By its checksum, which git may be told to leave as zeros. No index is a sound one."""
+    sums = (
+        hashlib.new(name, data[:-size]).digest() == data[-size:]
+        for name, size in (("sha1", 20), ("sha256", 32))
+    )
+    return not data or (data.startswith(b"DIRC") and (data.endswith(bytes(20)) or any(sums)))
+
+
 def stage_the_same(one: bytes, other: bytes) -> bool:
     """Whether two indexes differ only as `git status` makes them, in their cached file times."""
     sha256 = hashlib.sha256(one[:-32]).digest() == one[-32:]

@@ -72,11 +72,15 @@ def message_in(objects: Objects, entry: Entry | None) -> Message | None:
         raw = " ".join(headers.get(name, "").split())
         try:
             return " ".join(str(header.make_header(header.decode_header(raw))).split())
-        except (errors.MessageError, LookupError, UnicodeError):
+        except (errors.MessageError, LookupError, ValueError):
             return raw
 
     def addresses(*names: str) -> list[str]:
-        fields = [field.replace(";", ",") for name in names for field in headers.get_all(name, [])]
+        fields = [
+            field.replace(";", ",").replace("(", " ", max(0, field.count("(") - 20))
+            for name in names
+            for field in headers.get_all(name, [])
+        ]
         found = (
             address for field in fields for _, address in utils.getaddresses([field.strip(", ")])
         )
@@ -92,7 +96,7 @@ def correction(message: Message) -> bytes:
     """Several recipients go in Bcc, which keeps a blind copy blind."""
     from email import header, utils
 
-    subject = header.Header(f"Please disregard: {message.subject}").encode()
+    subject = header.Header(f"Please disregard: {printable(message.subject)}").encode()
     fields = {
         "From": message.sender,
         "To" if len(message.recipients) == 1 else "Bcc": ", ".join(message.recipients),

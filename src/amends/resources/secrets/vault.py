@@ -6,14 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from amends.core.paths import Path
-from amends.core.redaction import MASK, holds_secrets, is_secret_name, names_a_secret
+from amends.core.redaction import MASK, holds_secrets, names_a_secret, secret_names_among
 from amends.core.snapshots import Entry, Snapshot
 from amends.resources.secrets.formats import entropy, known_keys
 from amends.resources.text.reading import wording_of
 from amends.store.trees import Trees
 
 SHORTEST = 8
-_LARGEST_SOURCE = 10**6
+_LARGEST_SOURCE = 200_000
 _LONGEST_LINE = 10_000
 
 _CODE = re.compile(
@@ -26,7 +26,8 @@ _SAMPLES = re.compile(
     re.I,
 )
 _SETTING = re.compile(
-    rb"""([A-Za-z_][\w.-]{0,80})["']?[ \t]*[=:][ \t]*("(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s"'{\[]\S*)"""
+    rb"""(?<![\w.])([A-Za-z_][\w.-]{0,80}+)["']?[ \t]*[=:][ \t]*"""
+    rb"""("(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s"'{\[]\S*)"""
 )
 _NETRC = re.compile(rb"\b(password)[ \t]+(\S+)")
 _PGPASS = re.compile(rb"(?:[^:\s]*:){4}(\S+)")
@@ -53,7 +54,7 @@ class Vault:
     def files(self, snapshot: Snapshot) -> Iterator[Path]:
         for root, entry in snapshot.roots.items():
             if entry:
-                yield from self._files((root,), entry, any(map(is_secret_name, root.split(b"/"))))
+                yield from self._files((root,), entry, holds_secrets((root,)))
 
     def secrets(self, snapshot: Snapshot, files: Iterable[Path]) -> dict[bytes, Secret]:
         """By value. What a template or a test's file also holds is a default, not a secret."""
@@ -81,8 +82,10 @@ class Vault:
     def _files(self, path: Path, entry: Entry, secret: bool) -> Iterator[Path]:
         if entry.is_file and secret:
             yield path
-        for name, child in self._trees.children(entry).items():
-            within = secret or is_secret_name(name)
+        tree = self._trees.children(entry)
+        named = secret_names_among(tree)
+        for name, child in tree.items():
+            within = secret or name in named
             if within or (child.is_folder and name != b".git"):
                 yield from self._files((*path, name), child, within)
 
@@ -122,7 +125,9 @@ def masked(text: str, secrets: Iterable[bytes]) -> str:
 def _settings(text: bytes, file_name: bytes) -> Iterator[tuple[str, bytes]]:
     lines = [line.strip() for line in text.splitlines() if len(line) < _LONGEST_LINE]
     for line in (each for each in lines if each and not each.startswith(b"#")):
-        pairs = _SETTING.findall(line) + _NETRC.findall(line)
+        pairs = (_SETTING.findall(line) if b"=" in line or b":" in line else []) + _NETRC.findall(
+            line
+        )
         if file_name == b".pgpass":
             pairs = [(b"password", value) for value in _PGPASS.findall(line)]
         elif len(text) < 500 and b" " not in line and not pairs:

@@ -29,7 +29,14 @@ class Edit:
         if self.added:
             return share_found(self.added, self._lines(version)) >= _ENOUGH
         removed = self._lines(self.base) - self._lines(self.edited)
-        return not removed or share_found(removed, self._lines(version)) <= 1 - _ENOUGH
+        if removed:
+            return share_found(removed, self._lines(version)) <= 1 - _ENOUGH
+        return merge(self.base or b"", version, self.edited or b"") == version  # moved or indented
+
+    def cuts_as(self, version: bytes | None) -> bool:
+        """Whether a version already lacked a line that the edit removes."""
+        removed = self._lines(self.base) - self._lines(self.edited)
+        return version is not None and not removed <= self._lines(version)
 
     def owes_to(self, version: bytes | None) -> bool:
         """Whether any of the edit was already made in a version."""
