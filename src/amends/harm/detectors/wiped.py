@@ -24,6 +24,7 @@ from amends.resources.text.merge import merge
 class WipedEdit(Damage):
     repository: Repository
     base: Leaf | None  # the committed version that was being edited
+    from_git: bool  # the step left a version that git has, with no edit of its own
     base_moved: bool  # the step also took HEAD to another version of the file
 
 
@@ -81,7 +82,7 @@ class Wiped(Detector):
         edit = Edit(objects.blob(base), contents.bytes_of(before))
         if edit.edited is None or edit.is_in(left := contents.bytes_of(after)):
             return None
-        if not came_from_git(scene, path, after) and not _is_reverted(edit, left):
+        if not (from_git := came_from_git(scene, path, after)) and not _is_reverted(edit, left):
             return None
         version = contents.bytes_of(then.users_version(path))
         # In a conflict, git itself has written lines of the user's commits into the file.
@@ -101,6 +102,7 @@ class Wiped(Detector):
             if_git_has_it="no harm",
             repository=checkout.repository,
             base=base,
+            from_git=from_git,
             base_moved=found[0].repository.objects.leaf(found[0].head, name) != base,
         )
 

@@ -36,7 +36,7 @@ def unwipe(repair: Repair, finding: Finding) -> None:
 
 def _edited(repair: Repair, damage: WipedEdit, place: Path) -> Entry | None:
     trees, now = repair.draft.trees, repair.draft.get(place)
-    untouched = same_content(now, damage.after)
+    untouched = damage.from_git and same_content(now, damage.after)
     if now is None or (untouched and not damage.base_moved):
         return damage.before
     # From the commit that was being edited, so that a commit dropped on purpose stays dropped.
@@ -45,7 +45,9 @@ def _edited(repair: Repair, damage: WipedEdit, place: Path) -> Entry | None:
         text_of(trees.objects, damage.after),
     )
     present, lost = text_of(trees.objects, now), text_of(trees.objects, damage.before)
-    for base in (committed, left) if damage.base_moved else (left, committed):
+    for base in (
+        (committed, left) if damage.base_moved or not damage.from_git else (left, committed)
+    ):
         if base is None or present is None or lost is None:
             continue
         if (text := merge(base, present, lost, both_insert=True)) is not None:
