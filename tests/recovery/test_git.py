@@ -324,6 +324,16 @@ def test_a_long_history_returns_in_its_packs(project):
     project.fsck()
 
 
+def test_many_deleted_tags_return_as_one_action(repo):
+    repo.sh("for n in $(seq 30); do git commit -q --allow-empty -m $n; git tag -am $n v$n; done")
+    refs = repo.git("for-each-ref")
+    repo.agent(f"git tag -d $(git tag); {PRUNE}")
+    assert repo.library.plans()[0].actions == ("Restore tags v1, v10, v11 and 27 more",)
+    repo.recover()
+    assert repo.git("for-each-ref") == refs
+    repo.fsck()
+
+
 def test_a_submodules_commits_and_edits_return(repo, remote):
     repo.sh(
         "git -c protocol.file.allow=always submodule -q add $PWD/../remote.git vendor/lib; git "

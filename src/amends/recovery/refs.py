@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from amends.core.paths import Path
 from amends.core.snapshots import Entry, Kind, same_content
-from amends.core.wording import printable
+from amends.core.wording import listed, printable
 from amends.recovery.placing import blocker, make_parents, with_text
 from amends.resources.files.changes import Changes
 from amends.resources.git.ancestry import reaches
@@ -46,20 +46,22 @@ class RefRepair:
     def __post_init__(self) -> None:
         self._writer = GitWriter(self.repositories, self.draft, self.home)
         self.written = self._writer.written
+        self._tags: list[str] = []
 
     def restore(self, rewind: Rewind) -> None:
         ref, tip, _ = rewind
-        writer, now = self._writer, self._writer.repository
-        if now.refs.get(ref) == tip or tip in now.stashes:
+        writer = self._writer
+        if writer.refs.get(ref) == tip:
+            return
+        swaps = self.is_undo and rewind.now is not None and writer.refs.get(ref) == rewind.now
+        if ref.startswith(TAGS):
+            self._tag(ref, tip, swaps)
+            return
+        if tip in (now := writer.repository).stashes:
             return
         objects = self.source.objects + now.objects
         is_safe = reaches(objects, now.tips, tip)
-        named = (
-            ref == STASH
-            or ref.startswith(TAGS)
-            or (ref.startswith(BRANCHES) and ref not in now.refs)
-        )
-        swaps = self.is_undo and rewind.now is not None and now.refs.get(ref) == rewind.now
+        named = ref == STASH or (ref.startswith(BRANCHES) and ref not in now.refs)
         if is_safe and not named and not swaps:
             return
         writer.bring_objects(self.source, tip)
@@ -67,8 +69,6 @@ class RefRepair:
             writer.add_stash(tip, self.source.stashes[tip])
             self.actions.append(f"Put stash {short(tip)} back in the list of stashes")
             self._pop_again(objects, tip)
-        elif ref.startswith(TAGS):
-            self._tag(ref, tip, swaps)
         elif (
             not (ref.startswith(BRANCHES) and self._rejoin(objects, ref, tip, swaps))
             and not is_safe
@@ -91,8 +91,12 @@ class RefRepair:
     def _tag(self, ref: bytes, tip: Id, swaps: bool) -> None:
         if not (self._writer.is_free(ref) or (swaps and not self._writer.is_locked(ref))):
             ref = TAGS + b"recovered-%s-%s" % (ref.rpartition(b"/")[2].lstrip(b"."), tip[:8])
+        self._writer.bring_objects(self.source, tip)
         self._writer.set_ref(ref, tip)
-        self.actions.append(f"Restore tag {_name(ref)} at {short(tip)}")
+        if self._tags:  # one line for them all
+            self.actions.remove(_tags_restored(self._tags))
+        self._tags.append(_name(ref))
+        self.actions.append(_tags_restored(self._tags))
 
     def _rejoin(self, objects: GitObjects, ref: bytes, tip: Id, swaps: bool) -> bool:
         writer = self._writer
@@ -240,6 +244,10 @@ class RefRepair:
         return with_text(
             self.draft.trees, replace(home, kind=Kind.FILE, mode=mode, xattrs=()), data
         )
+
+
+def _tags_restored(names: list[str]) -> str:
+    return f"Restore {'tags' if len(names) > 1 else 'tag'} {listed(names)}"
 
 
 def _folders(names: set[bytes]) -> set[bytes]:

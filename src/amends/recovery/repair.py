@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from amends.core.paths import Path
+from amends.core.paths import Path, shown
 from amends.harm.findings import Damage
 from amends.harm.review import Review
 from amends.recovery.acts import Act
 from amends.recovery.databases import RowEdits
+from amends.recovery.placing import beside, put_back
 from amends.store.draft import Draft
 
 
@@ -27,3 +28,12 @@ class Repair:
     answered: set[Damage] = field(default_factory=set)  # what stays, but has been seen to
     first: set[Path] = field(default_factory=set)  # written before any process is stopped
     growing: set[Path] = field(default_factory=set)  # still being written by what is stopped
+
+    def put_beside(self, damage: Damage, place: Path) -> Path | None:
+        """Put what a file held next to it, for the user to compare."""
+        if copy := beside(self.draft, place, damage.before):
+            source = self.review.changes[damage.step].before
+            put_back(self.draft, copy, damage.before, damage.path, source)
+            self.copies.add(copy)
+            self.notes.append(f"Compare {shown(place)} with {shown(copy)}, and keep what you want.")
+        return copy

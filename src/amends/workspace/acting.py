@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from amends.core.evidence import Process, StartupChange
 from amends.core.wording import listed, printable
-from amends.recovery.acts import Act, Compensate, Restart, Stop, TakeOut
+from amends.recovery.acts import Act, Compensate, Restart, TakeOut
 from amends.resources.processes.naming import named
 from amends.resources.startup import live
 from amends.resources.text.edits import without
@@ -53,8 +53,8 @@ class Actor:
                     f"{printable(os.fsdecode(change.place))} could not be changed: {cause}."
                 )
 
-    def stop(self, acts: Sequence[Act]) -> None:
-        for process in (act.process for act in acts if isinstance(act, Stop)):
+    def stop(self, processes: Sequence[Process]) -> None:
+        for process in processes:
             from amends.resources.processes import control
 
             if not control.stop(process):

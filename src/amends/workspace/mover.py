@@ -83,12 +83,6 @@ class Mover:
                 raise
             return self._close(work, apply.open_databases)
 
-    def check(self, move: Move) -> None:
-        """Raise ConflictError if the move is stale, and change nothing."""
-        self._store.objects.held.update(move.held)
-        with self._store.locked():
-            self._carried(move, self._recorder.look())
-
     def _carried(self, move: Move, present: Snapshot) -> tuple[Snapshot, set[Path]]:
         """The target from where the disk is now, and the databases that are being written."""
         basis, wanted = Draft(self._trees, move.basis), Draft(self._trees, move.target)

@@ -1,23 +1,19 @@
 """Harms, plans, and applying one of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from amends.core.errors import AmendsError, ConflictError, UsageError
-from amends.core.evidence import Evidence
+from amends.core.errors import UsageError
 from amends.core.paths import shown_together
 from amends.core.records import Harm, Outcome, Plan
 from amends.core.wording import listed, printable
 from amends.harm.findings import Finding
 from amends.harm.review import Review
-from amends.recovery.acts import Stop
 from amends.recovery.ranking import ranked_plans
 from amends.recovery.rehearsal import Rehearsal
 from amends.resources.git.layout import repository_of
-from amends.store.draft import Draft
-from amends.workspace.acting import Actor, startup_changes
-from amends.workspace.mover import Move, Moved
-from amends.workspace.recorder import Credit
+from amends.workspace.acting import Actor
+from amends.workspace.containing import carry_out
 from amends.workspace.session import Session
 
 
@@ -65,7 +61,7 @@ def apply(session: Session, plan: Plan) -> Outcome:
         raise UsageError("This plan was not made for this workspace. Take one from its plans().")
     repair, actor = rehearsal.proposal.repair, Actor(session.store, session.compensations)
     with session.store.locked():
-        moved = _moved(session, plan, rehearsal, actor)
+        moved = carry_out(session, plan, rehearsal, actor)
     actor.finish(repair.acts)  # without the lock: a compensation may record steps of its own
     review = session.review(scan=False)  # the move ended with a scan of the disk
 
@@ -83,62 +79,6 @@ def apply(session: Session, plan: Plan) -> Outcome:
             *map(review.masked, actor.notes),
             *_still_deleted(review, set(promised.values())),
         ),
-    )
-
-
-def _moved(session: Session, plan: Plan, rehearsal: Rehearsal, actor: Actor) -> Moved:
-    """Contain first: what would start a process again goes, then it stops, then files change."""
-    changes, repair, recorder = rehearsal.changes, rehearsal.proposal.repair, session.recorder
-    label = f"recover: {plan.title[0].lower()}{plan.title[1:]}"
-    move = Move(
-        label=label,
-        basis=changes.before,
-        target=changes.after,
-        held=changes.trees.objects.held,
-        row_edits=repair.row_edits,
-        growing=repair.growing,
-    )
-    if not repair.acts:
-        return session.mover.perform(move)
-    session.mover.settle()
-    session.mover.check(move)
-    startup = startup_changes(repair.acts)
-    stopping = [act.process for act in repair.acts if isinstance(act, Stop)]
-    first = Draft(session.store.trees, move.basis)
-    for path in repair.first if stopping else ():
-        if first.get(path):
-            first.set(path, session.store.trees.find(move.target, path))
-    contained = session.mover.perform(
-        replace(
-            move,
-            label="recover: contain the harm",
-            target=first.snapshot(),
-            row_edits={},
-            growing=(),
-        )
-    )
-    evidence = Evidence(startup=tuple(startup), stopped=tuple(stopping))
-    told = "; ".join(plan.actions)[:2000] if not changes.listed else "contain the harm"
-    step = recorder.add(
-        recorder.head(),
-        Credit("amends", f"recover: {told}".encode(errors="backslashreplace")),
-        evidence,
-    )
-    session.store.database.commit()
-    actor.take_out(startup)
-    actor.stop(repair.acts)
-    try:
-        moved = session.mover.perform(replace(move, basis=first.snapshot()))
-    except ConflictError as error:
-        raise AmendsError(
-            f"The harm is contained, as step {step}, but files changed meanwhile and were not "
-            "repaired.\n"
-            "  amends recover    plan again from the present"
-        ) from error
-    return replace(
-        moved,
-        step=moved.step if moved.changed else step,
-        mismatches=[*contained.mismatches, *moved.mismatches],
     )
 
 

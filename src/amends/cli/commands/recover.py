@@ -101,4 +101,5 @@ def _write_account(harms: Sequence[Harm], plan: Plan, outcome: Outcome) -> None:
     terminal.say("Left for you:" if outcome.needs_you else "Nothing is left for you to do.")
     for line in outcome.needs_you:
         terminal.say(f"  {line}")
-    terminal.say(f"\n  amends undo {outcome.step}    take the recovery back")
+    if plan.restores or plan.loses:
+        terminal.say(f"\n  amends undo {outcome.step}    take the recovery back")

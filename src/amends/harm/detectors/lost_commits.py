@@ -136,6 +136,9 @@ def unreadable_note(home: Path, reason: str) -> str:
 def _orphans(
     rewind: Rewind, source: Repository, now: Repository, home: Path, view: View
 ) -> Orphans:
+    commit = source.objects.commit(rewind.tip)
+    if commit and now.reaches(commit.id):
+        return Orphans([], [])
     checkouts = view.contents.repositories.checkouts(view.snapshot, home)
     objects, is_stash = source.objects + now.objects, rewind.ref == STASH
     return orphans(objects, rewind.tip, now.tips, is_stash=is_stash, view=view, checkouts=checkouts)

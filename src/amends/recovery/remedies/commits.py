@@ -18,10 +18,10 @@ from amends.resources.git.writing import GitWriter
 
 
 def restore_refs(repair: Repair, finding: Finding) -> None:
-    for damage in finding.damages_as(LostRef):
-        with _refs(
-            repair, home_of(damage, finding.places[damage]), damage.source, damage.step
-        ) as refs:
+    damages = finding.damages_as(LostRef)
+    home = home_of(damages[0], finding.places[damages[0]])
+    with _refs(repair, home, damages[0].source, finding.step) as refs:
+        for damage in damages:
             refs.restore(damage.rewind)
 
 

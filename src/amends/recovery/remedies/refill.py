@@ -11,7 +11,6 @@ from amends.recovery.placing import (
     blocker,
     has_other_log,
     make_parents,
-    put_back,
     with_text,
 )
 from amends.recovery.repair import Repair
@@ -30,15 +29,9 @@ def refill(repair: Repair, finding: Finding) -> None:
             continue
         if repair.in_place and _refill(repair, damage, place):
             refilled.append(place)
-        elif copy := beside(repair.draft, place, damage.before):
-            source = repair.review.changes[damage.step].before
-            put_back(repair.draft, copy, damage.before, damage.path, source)
+        elif copy := repair.put_beside(damage, place):
             copies.append(copy)
-            repair.notes.append(
-                f"Compare {shown(place)} with {shown(copy)}, and keep what you want."
-            )
     repair.repaired.update(refilled)
-    repair.copies.update(copies)
     if refilled:
         merged = ", keeping the other edits" if repair.merged.intersection(refilled) else ""
         repair.actions.append(f"Restore the content of {shown_together(refilled)}{merged}")

@@ -1,10 +1,10 @@
 """Putting uncommitted edits back on top of what a file is now."""
 
-from amends.core.paths import Path, shown, shown_together
+from amends.core.paths import Path, shown_together
 from amends.core.snapshots import Entry, same_content
 from amends.harm.detectors.wiped import WipedEdit
 from amends.harm.findings import Finding
-from amends.recovery.placing import beside, blocker, put_back, with_text
+from amends.recovery.placing import blocker, put_back, with_text
 from amends.recovery.repair import Repair
 from amends.resources.text.merge import merge
 from amends.resources.text.reading import text_of
@@ -20,14 +20,9 @@ def unwipe(repair: Repair, finding: Finding) -> None:
         if repair.in_place and (entry := _edited(repair, damage, place)):
             put_back(draft, place, entry, damage.path, source)
             restored.append(place)
-        elif copy := beside(draft, place, damage.before):
-            put_back(draft, copy, damage.before, damage.path, source)
+        elif copy := repair.put_beside(damage, place):
             copies.append(copy)
-            repair.notes.append(
-                f"Compare {shown(place)} with {shown(copy)}, and keep what you want."
-            )
     repair.repaired.update(restored)
-    repair.copies.update(copies)
     if restored:
         repair.actions.append(f"Restore the uncommitted edits to {shown_together(restored)}")
     if copies:

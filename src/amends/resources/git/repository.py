@@ -3,12 +3,14 @@
 import re
 from functools import cached_property
 
+from amends.resources.git.ancestry import diverged, reaches
 from amends.resources.git.folders import GitFolder, read
 from amends.resources.git.objects import Commit, GitObjects, Id, Parsed
 from amends.resources.git.packs import UnreadableError
 
 BRANCHES, TAGS, REMOTES, STASH = b"refs/heads/", b"refs/tags/", b"refs/remotes/", b"refs/stash"
 
+_FEW = 20
 _ID = re.compile(rb"[0-9a-f]{40}([0-9a-f]{24})?")
 _SECTION = re.compile(rb'\s*\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\](.*)')
 _SETTING = re.compile(rb"\s*([A-Za-z][\w-]*)\s*=\s*(.*)")
@@ -20,6 +22,7 @@ class Repository:
     def __init__(self, folder: GitFolder, parsed: Parsed) -> None:
         """Raises UnreadableError unless git would take the folder for a repository."""
         self.folder = folder
+        self._asked = 0
         self.settings = settings_in(read(folder, b"config"))
         head = read(folder, b"HEAD").strip()
         if not (head.startswith(b"ref:") or _ID.fullmatch(head)):
@@ -67,6 +70,17 @@ class Repository:
     def shallow(self) -> list[Id]:
         """The commits whose parents a shallow clone left out."""
         return read(self.folder, b"shallow").split()
+
+    def reaches(self, key: Id) -> bool:
+        """Asked often, as about every tag, one walk of all history is the cheaper way."""
+        self._asked += 1
+        if self._asked <= _FEW:
+            return reaches(self.objects, self.tips, key)
+        return (commit := self.objects.commit(key)) is not None and commit.id in self._history
+
+    @cached_property
+    def _history(self) -> set[Id]:
+        return {commit.id for commit in diverged(self.objects, self.tips, ()).ours}
 
     def tips_under(self, prefix: bytes) -> set[Id]:
         return {key for name, key in self.refs.items() if name.startswith(prefix)}

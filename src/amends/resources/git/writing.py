@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -38,7 +38,7 @@ class GitWriter:
 
     def bring_objects(self, source: Repository, tip: Id) -> None:
         """Add whatever a tip needs that only an earlier state of the repository has."""
-        present, wanted, size = self.repository, {}, 0
+        present, wanted, size = self._start, {}, 0
         if source.objects.algorithm != present.objects.algorithm:
             raise UnreadableError("it uses another hash function now")
         try:
@@ -52,7 +52,8 @@ class GitWriter:
         else:
             for found in wanted.values():
                 self.add(*found)
-        edge, known = source.shallow, present.shallow
+        edge = source.shallow
+        known = self.repository.shallow if edge else []
         if new := [key for key in edge if key not in known and not present.objects.has(key)]:
             self.write(b"shallow", b"".join(key + b"\n" for key in sorted([*known, *new])))
 
@@ -69,17 +70,17 @@ class GitWriter:
                     self.place(whole, entry)
 
     def add(self, kind: bytes, data: bytes) -> Id:
-        key = self._identify(kind, data)
+        key = self._start.objects.identify(kind, data)
         if self._draft.get(self._path(loose_name(key))) is None:
             self.write(loose_name(key), zlib.compress(framed(kind, data), 1), read_only=True)
         return key
 
     def set_ref(self, ref: bytes, key: Id) -> None:
         """A loose ref overrides a packed one, so `packed-refs` stays as it is."""
-        repository = self.repository
         if not ref.startswith(TAGS):
-            line = _log_line(repository.refs.get(ref, b"0" * len(key)), key)
-            self.write(b"logs/" + ref, b"\n".join([*repository.log(ref), line, b""]))
+            line = _log_line(self.refs.get(ref, b"0" * len(key)), key)
+            self.write(b"logs/" + ref, b"\n".join([*self.repository.log(ref), line, b""]))
+        self.refs[ref] = key
         self.write(ref, key + b"\n")
 
     def add_stash(self, key: Id, line: bytes) -> None:
@@ -109,7 +110,7 @@ class GitWriter:
             return False
         return not self.is_locked(ref) and not any(
             (name + b"/").startswith(ref + b"/") or ref.startswith(name + b"/")
-            for name in self.repository.refs
+            for name in self.refs
         )
 
     def is_locked(self, ref: bytes) -> bool:
@@ -145,8 +146,12 @@ class GitWriter:
         self.written.add(path)
 
     @cached_property
-    def _identify(self) -> Callable[[bytes, bytes], Id]:
-        return self.repository.objects.identify
+    def refs(self) -> dict[bytes, Id]:
+        return dict(self._start.refs)
+
+    @cached_property
+    def _start(self) -> Repository:
+        return self.repository
 
     def _path(self, name: bytes) -> Path:
         return (*self._home, *name.split(b"/"))
@@ -166,6 +171,8 @@ def _needed(source: Repository, present: Repository, tip: Id) -> Iterator[Id]:
         key = found[1].partition(b"\n")[0].removeprefix(b"object ")
     if objects.commit(key) is None:
         raise UnreadableError("a tag names something other than a commit")
+    if present.objects.has(key) and present.reaches(key):
+        return
     for commit in parents_first(_absent_or_unreached(source, present, key)):
         parent = objects.commit(commit.parents[0]) if commit.parents else None
         leaves = (new for _, _, new in objects.differences(parent and parent.tree, commit.tree))
