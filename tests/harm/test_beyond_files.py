@@ -64,6 +64,8 @@ def test_a_git_hook_goes(project, plant):
     project.write({"a": "a"})
     project.commit()
     project.agent(plant)
+    assert "/opt/x" in project.serious()[0].summary
+    assert ("+/opt/x" in project.cli("show", 1).stdout) == ("hooks" in plant)
     project.sh("git config user.name kept")
     project.recover()
     assert "/opt/x" not in project.read(".git/config")

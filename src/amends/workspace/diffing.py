@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from amends.core.evidence import Evidence
 from amends.core.paths import shown_folder
@@ -11,7 +11,7 @@ from amends.core.snapshots import Entry, Kind, same_content
 from amends.core.wording import counted, listed, sized
 from amends.resources.files.changes import Changes, Delta
 from amends.resources.git.checkouts import Repositories
-from amends.resources.git.layout import repository_of
+from amends.resources.git.layout import is_gits_own
 from amends.resources.git.rewinds import ref_changes
 from amends.resources.processes.naming import named
 from amends.resources.secrets.formats import without_private_keys
@@ -33,37 +33,34 @@ def details(
     if before and after:
         yield from (("@", f" {line}") for line in _metadata(before, after))
     entry = after or before
-    if entry is None or same_content(before, after) or repository_of(path):
+    if entry is None or same_content(before, after) or is_gits_own(path):
         return
     if entry.left_out:
         yield "@", f" left out: {entry.left_out}"
     elif entry.kind is Kind.SYMLINK:
         yield "@", f" symlink to {os.fsdecode(entry.content)}"
     elif entry.is_file:
-        secret = holds_secrets(path) or bool(source and holds_secrets(source))
-        lines = _text_lines(session, before, after, secret, could_be_table(path[-1]))
-        if database := owner_of(changes.trees, changes.after, path):
-            if not changes.within(database):  # only the log has changed
-                lines = _row_lines(
-                    session, changes, Delta(database, before, after), secret, most_rows
-                )
-        elif is_database(session.store.objects, after):
-            lines = _row_lines(session, changes, delta, secret, most_rows)
-        elif (
-            after
-            and path[-1].endswith(DATABASE_ENDINGS)
-            and wording_of(session.store.objects, after) is None
-        ):
-            lines = iter(
-                [
-                    (
-                        "@",
-                        f" {_sizes(before, after)}, compared as bytes: it is encrypted, corrupt "
-                        "or not SQLite",
-                    )
-                ]
-            )
+        lines = _content_lines(session, changes, delta, most_rows)
         yield from ((sign, session.masked(line)) for sign, line in lines)
+
+
+def _content_lines(
+    session: Session, changes: Changes, delta: Delta, most_rows: int | None
+) -> Iterable[Line]:
+    path, before, after, source = delta
+    secret, objects = (
+        holds_secrets(path) or bool(source and holds_secrets(source)),
+        session.store.objects,
+    )
+    database = owner_of(changes.trees, changes.after, path)
+    if database and not changes.within(database):  # only its log has changed
+        return _row_lines(session, changes, Delta(database, before, after), secret, most_rows)
+    if is_database(objects, after):
+        return _row_lines(session, changes, delta, secret, most_rows)
+    if after and path[-1].endswith(DATABASE_ENDINGS) and wording_of(objects, after) is None:
+        why = "it is encrypted, corrupt or not SQLite"
+        return [("@", f" {_sizes(before, after)}, compared as bytes: {why}")]
+    return _text_lines(session, before, after, secret, could_be_table(path[-1]))
 
 
 def beyond_files(session: Session, step: StoredStep, changes: Changes) -> Iterator[Line]:

@@ -76,11 +76,17 @@ def stopped(
         for pid, seen in gone.items()
         if _could_be_service(seen) and before.boot == now.boot
     }
+    # What runs on a terminal and serves nothing ends when the user is done with it.
+    gone = {
+        pid: seen
+        for pid, seen in gone.items()
+        if seen.process.ports or not seen.has_terminal or _is_hit(seen.process, kills)
+    }
     blind = any(_hits(seen.process, kill) is None for kill in kills for seen in gone.values())
 
     def is_sure(process: Process) -> bool:
         tied = _is_tied(process, tops)
-        return _is_hit(process, kills) is True or (tied and (bool(process.ports) or blind))
+        return _is_hit(process, kills) or (tied and (bool(process.ports) or blind))
 
     def is_likely(process: Process) -> bool:
         """It went together with another of the same program, as `pkill` takes them."""

@@ -4,7 +4,7 @@ from itertools import islice
 
 from amends.cli import listings, options, terminal
 from amends.core.wording import printable
-from amends.resources.git.layout import repository_of
+from amends.resources.git.layout import is_gits_own
 from amends.workspace import diffing, reading, session
 
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         _write_lines(
             diffing.beyond_files(current, step, changes), None if args.full else _MOST_LINES
         )
-        shown = [delta for delta in deltas if args.full or not repository_of(delta.path)]
+        shown = [delta for delta in deltas if args.full or not is_gits_own(delta.path)]
         with_diffs = args.full or (step.id and len(shown) <= _MOST_DIFFS)
         for delta in shown:
             change = delta.public().change

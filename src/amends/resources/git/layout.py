@@ -40,3 +40,8 @@ def is_lock(path: Path) -> bool:
 def is_hook(path: Path) -> bool:
     inside = (part_of(path) or ((), ()))[1]
     return len(inside) == 2 and inside[0] == b"hooks" and not inside[1].endswith(b".sample")
+
+
+def is_gits_own(path: Path) -> bool:
+    """Whether only git writes a file, so that a person has no use for its diff."""
+    return repository_of(path) is not None and not is_hook(path)
