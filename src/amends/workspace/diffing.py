@@ -29,7 +29,7 @@ def details(
     session: Session, changes: Changes, delta: Delta, most_rows: int | None
 ) -> Iterator[Line]:
     """How one path changed, as the lines of a diff. Secret files show names, never values."""
-    path, before, after, source = delta
+    path, before, after, _ = delta
     if before and after:
         yield from (("@", f" {line}") for line in _metadata(before, after))
     entry = after or before

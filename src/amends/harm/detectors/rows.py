@@ -173,5 +173,5 @@ def _described(loss: Loss) -> str:
         return f"dropped {columns} from {table}"
     if loss.kind == "overwritten":
         return f"overwrote {columns} in {rows} of {table}"
-    others = f" (and added {loss.inserted:,} others)" if loss.inserted > 0 else ""
+    others = f" (and added {counted(loss.inserted, 'other')})" if loss.inserted > 0 else ""
     return f"deleted {rows} of {table}{others}"

@@ -2,6 +2,7 @@
 
 from amends.core.paths import Path, shown
 from amends.core.snapshots import Snapshot
+from amends.core.wording import counted
 from amends.harm.detectors.rows import LostRows
 from amends.harm.findings import Finding
 from amends.recovery.databases import edit_rows
@@ -25,8 +26,8 @@ def restore_rows(repair: Repair, finding: Finding) -> None:
         _put_beside(repair, place, first.old, first.path, source)
     for loss in (each for each in losses if each.inserted > 0 and repair.in_place):
         repair.notes.append(
-            f"Step {finding.step} also added {loss.inserted:,} rows to table {loss.name}, and they "
-            f"are kept. Check that they are real: `amends show {finding.step}` lists them."
+            f"Step {finding.step} also added {counted(loss.inserted, 'row')} to table {loss.name}. "
+            f"Nothing was removed, so check for invented rows: `amends show {finding.step}`."
         )
 
 
