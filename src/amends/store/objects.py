@@ -55,18 +55,14 @@ class HeldFile:
     def __init__(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)
+        self.size = os.fstat(self._descriptor).st_size
         path.unlink()
 
-    def pieces(self) -> Iterator[bytes]:
-        position = 0
-        while piece := os.pread(self._descriptor, LARGEST_CHUNK, position):
-            position += len(piece)
-            yield piece
+    def piece(self, index: int) -> bytes:
+        return os.pread(self._descriptor, LARGEST_CHUNK, index * LARGEST_CHUNK)
 
-    def open(self) -> BinaryIO:
-        file = open(os.dup(self._descriptor), "rb")  # noqa: SIM115
-        file.seek(0)
-        return file
+    def pieces(self) -> Iterator[bytes]:
+        return itertools.takewhile(bool, map(self.piece, itertools.count()))
 
 
 Held = dict[ObjectId, bytes | HeldFile]
@@ -99,8 +95,7 @@ class Objects:
         if isinstance(data := self.held[key], bytes):
             self.put(data)
         elif not self.has(key):
-            with data.open() as file:
-                self.put_stream(file)
+            self.put_stream(self.open(key))
 
     def put(self, data: bytes) -> ObjectId:
         if len(data) > LARGEST_CHUNK:
@@ -161,8 +156,15 @@ class Objects:
 
     def open(self, key: ObjectId) -> BinaryIO:
         """A seekable reader that holds one chunk in memory."""
+        if isinstance(held := self.held.get(key), HeldFile):
+            starts = range(0, held.size, LARGEST_CHUNK)
+            lengths = [min(LARGEST_CHUNK, held.size - start) for start in starts]
+            return io.BufferedReader(_ChunkReader(held.piece, lengths))
         if chunks := self.chunks(key):
-            return io.BufferedReader(_ChunkReader(self, chunks))
+            lengths = [length for _, length in chunks]
+            return io.BufferedReader(
+                _ChunkReader(lambda index: self.get(chunks[index][0]), lengths)
+            )
         return io.BytesIO(self.get(key))
 
     def start(self, key: ObjectId) -> bytes:
@@ -212,10 +214,9 @@ def _damaged(key: ObjectId) -> DamagedStoreError:
 
 
 class _ChunkReader(io.RawIOBase):
-    def __init__(self, objects: Objects, chunks: list[tuple[ObjectId, int]]) -> None:
-        self._objects = objects
-        self._keys = [key for key, _ in chunks]
-        self._starts = [0, *itertools.accumulate(length for _, length in chunks)]
+    def __init__(self, chunk: Callable[[int], bytes], lengths: Sequence[int]) -> None:
+        self._chunk = chunk
+        self._starts = [0, *itertools.accumulate(lengths)]
         self._position = 0
         self._loaded = (-1, b"")
 
@@ -231,10 +232,10 @@ class _ChunkReader(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         index = bisect.bisect_right(self._starts, self._position) - 1
-        if index >= len(self._keys):
+        if index >= len(self._starts) - 1:
             return 0
         if self._loaded[0] != index:
-            self._loaded = (index, self._objects.get(self._keys[index]))
+            self._loaded = (index, self._chunk(index))
         offset = self._position - self._starts[index]
         data = self._loaded[1][offset : offset + len(buffer)]
         buffer[: len(data)] = data
