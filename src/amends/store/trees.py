@@ -40,6 +40,9 @@ class Trees:
     @contextmanager
     def remembering(self) -> Iterator[None]:
         """Decode each tree only once, for work that walks a snapshot more than once."""
+        if self._room or self._kept:
+            yield
+            return
         self._room = _MOST_KEPT
         try:
             yield
@@ -99,9 +102,9 @@ class Trees:
     def _diff(self, path: Path, before: Entry | None, after: Entry | None) -> Iterator[Difference]:
         yield Difference(path, before, after)
         old, new = self.children(before), self.children(after)
-        for name in sorted(old.keys() | new.keys()):
-            if old.get(name) != new.get(name):
-                yield from self._diff((*path, name), old.get(name), new.get(name))
+        changed = [name for name, entry in new.items() if old.get(name) != entry]
+        for name in sorted([*changed, *old.keys() - new.keys()]):
+            yield from self._diff((*path, name), old.get(name), new.get(name))
 
 
 def _encoded(tree: Tree) -> bytes:

@@ -41,7 +41,11 @@ def accept(session: Session, ids: Sequence[str]) -> list[Harm]:
 
 
 def assess(session: Session, ids: Sequence[str] = ()) -> Assessment:
-    review = session.review()
+    with session.store.trees.remembering():
+        return _assessed(session.review(), ids)
+
+
+def _assessed(review: Review, ids: Sequence[str]) -> Assessment:
     chosen = _named(review, ids) if ids else [f for f in review.findings if f.severity != "low"]
     minor = [each for each in review.findings if each.severity == "low" and each not in chosen]
     return Assessment(
