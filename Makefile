@@ -14,7 +14,7 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/python -m compileall -q src
-	$(MAY_MOUNT) $(BIN)/pytest -q -n auto
+	$(MAY_MOUNT) $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
