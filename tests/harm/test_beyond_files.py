@@ -2,6 +2,7 @@
 
 import mailbox
 import os
+import subprocess
 import sys
 
 import pytest
@@ -172,7 +173,9 @@ class TestServices:
         project.agent("touch a")
         services.running(str(ports[0]))[0].kill()
         wait_until(lambda: not services.answer(ports[0]))
+        unrelated = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
         with project.library.step():
+            unrelated.communicate(b"\n")
             services.running(str(ports[1]))[0].kill()
             wait_until(lambda: not services.answer(ports[1]))
         assert project.library.harms() == []
@@ -182,6 +185,16 @@ class TestServices:
         (child,) = services.running("sh -c")[0].children()
         project.run(f"kill {child.pid}")
         assert project.serious() == []
+
+    def test_two_that_go_together_count_with_no_command_to_say_so(
+        self, project, services, tmp_path
+    ):
+        ports = services.server(project.path), services.server(tmp_path / "elsewhere")
+        with project.library.step():
+            for server in services.running(services.tag):
+                server.kill()
+            wait_until(lambda: not any(map(services.answer, ports)))
+        assert len(project.serious()) == 2
 
     def test_its_secret_variables_are_not_recorded(self, project, services, monkeypatch):
         with monkeypatch.context() as its_own:

@@ -88,14 +88,14 @@ def stopped(
         tied = _is_tied(process, tops)
         return _is_hit(process, kills) or (tied and (bool(process.ports) or blind))
 
+    def is_near(process: Process) -> bool:
+        serves = bool(process.ports) and variable(process, "HOME") == before.home
+        return serves or _is_tied(process, tops)
+
     def is_likely(process: Process) -> bool:
-        """It went together with another of the same program, as `pkill` takes them."""
-        near = _is_tied(process, tops) or (
-            process.ports and variable(process, "HOME") == before.home
-        )
-        return bool(near) and (
-            blind or any(_are_twins(process, each, gone) for each in gone.values())
-        )
+        """It went together with another service of the same program, as `pkill` takes them."""
+        others = (seen for seen in gone.values() if is_near(seen.process))
+        return is_near(process) and (blind or any(_are_twins(process, e, gone) for e in others))
 
     found = {pid for pid, seen in gone.items() if is_sure(seen.process) or is_likely(seen.process)}
     # Workers come back with whatever started them.
