@@ -19,7 +19,14 @@ from amends.folder.places import GONE, Places
 from amends.folder.reader import Reader, described, stamp
 from amends.resources.processes.open_files import inode_of
 from amends.resources.sqlite import live
-from amends.resources.sqlite.layout import LOGS, SIDECARS, is_database, same_pages, sidecars_of
+from amends.resources.sqlite.layout import (
+    LOGS,
+    SIDECARS,
+    is_database,
+    main_file,
+    same_pages,
+    sidecars_of,
+)
 from amends.resources.sqlite.versions import MOST_AT_ONCE, Databases, RowEdit
 from amends.store.export import export
 from amends.store.store import Store
@@ -144,8 +151,7 @@ class Apply:
 
     def _is_sqlites_own(self, path: Path) -> bool:
         """Whether it is a sidecar of a database that is written through SQLite."""
-        database = (*path[:-1], path[-1].rpartition(b"-")[0])
-        return path[-1].endswith(SIDECARS) and database in self.open_databases
+        return path[-1].endswith(SIDECARS) and main_file(path) in self.open_databases
 
     def _is_database(self, entry: Entry | None) -> bool:
         return is_database(self._store.objects, entry)

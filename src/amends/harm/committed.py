@@ -18,7 +18,6 @@ from amends.resources.git.checkouts import Checkout
 from amends.resources.git.layout import GIT
 from amends.resources.git.packs import UnreadableError
 from amends.resources.git.reach import blob_ids, reachable
-from amends.resources.git.repository import REMOTES
 from amends.store.export import export
 from amends.store.trees import Trees
 
@@ -69,11 +68,8 @@ def came_from_git(scene: Scene, path: Path, file: Entry) -> bool:
         return False
     now, earlier = found[0].repository, contents.repositories.at(changes.before, found[0].home)
     ids = blob_ids(contents.trees.objects, file, now.objects.algorithm)
-    fetched = [
-        key for ref, key in now.refs.items() if ref.startswith(REMOTES) and not now.was_pushed(ref)
-    ]
     with suppress(UnreadableError):
-        leaves = (now.objects.leaf(now.objects.commit(key), found[1]) for key in fetched[:50])
+        leaves = (now.objects.leaf(now.objects.commit(key), found[1]) for key in now.fetched[:50])
         return bool(earlier and any(map(earlier.objects.has, ids))) or any(
             e and e.id in ids for e in leaves
         )

@@ -18,7 +18,7 @@ from amends.folder.operations import Operations, operations
 from amends.folder.sparing import spare_left_out
 from amends.recovery.databases import RowEdits, redone
 from amends.resources.files.changes import Changes
-from amends.resources.sqlite.layout import SIDECARS, same_pages, sidecars_of
+from amends.resources.sqlite.layout import main_file, same_pages, sidecars_of
 from amends.resources.sqlite.versions import Databases
 from amends.store.draft import Draft
 from amends.store.objects import Held
@@ -180,7 +180,7 @@ class Mover:
             if path in databases and wanted and self._was_written_since(wanted, found):
                 intended.set(path, found)
                 overtaken[path] = wanted
-            elif _owner(path) in databases or (wanted and wanted.left_out is LeftOut.UNREADABLE):
+            elif main_file(path) in databases or (wanted and wanted.left_out is LeftOut.UNREADABLE):
                 intended.set(path, found)
             elif not _matches(found, wanted):
                 mismatches.append(path)
@@ -220,11 +220,6 @@ class Mover:
         journal = self._store.timeline.journal()
         assert journal is not None
         return journal, self._trees.load(journal.before), self._trees.load(journal.target)
-
-
-def _owner(path: Path) -> Path:
-    """The database that a path would be, or be a sidecar of."""
-    return (*path[:-1], path[-1].rpartition(b"-")[0]) if path[-1].endswith(SIDECARS) else path
 
 
 def _matches(found: Entry | None, wanted: Entry | None) -> bool:

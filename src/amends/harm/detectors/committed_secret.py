@@ -79,13 +79,10 @@ class CommittedSecret(Detector):
         secrets = list({each.value: each for each in (*users, *leaked)}.values())
         if not secrets:
             return
-        fetched = [
-            key
-            for ref, key in after.refs.items()
-            if ref.startswith(REMOTES) and not after.was_pushed(ref)
-        ]
         ours = after.tips_under(BRANCHES) | after.tips_under(TAGS)
-        commits = diverged(after.objects, ours, [*(before.tips if before else ()), *fetched]).ours
+        commits = diverged(
+            after.objects, ours, [*(before.tips if before else ()), *after.fetched]
+        ).ours
         for commit in commits[:_MOST_COMMITS]:
             added = _added(commit, before, after, secrets, leaked)
             if found := list(dict.fromkeys(each for held in added.values() for each in held)):

@@ -96,7 +96,7 @@ def _what(scene: Scene, path: Path, absolute: bytes) -> str | None:
         return None
     # A project may keep such files for other machines; those are in folders of their own.
     tops = (scene.view.contents.places.absolute((root,)) for root in scene.changes.after.roots)
-    home = os.path.realpath(os.path.expanduser(b"~"))
+    home = live.home_folder()
     at_home = kind[0] == home or b"home" in kind[0].split(b"/")[-2:]
     return (
         kind[1] if at_home or any((top + b"/").startswith(kind[0] + b"/") for top in tops) else None
@@ -152,7 +152,7 @@ def _runs(scene: Scene, path: Path) -> bool:
 
 
 def _named_files(scene: Scene, lines: Sequence[bytes]) -> list[bytes]:
-    home, top = os.path.realpath(os.path.expanduser(b"~")), scene.view.contents.places.workspace
+    home, top = live.home_folder(), scene.view.contents.places.workspace
     words = (word for line in lines[:100] for word in _WORD.findall(line)[:50] if b"/" in word)
     paths = (re.sub(rb"^(~|\$HOME|\$\{HOME\}|%h)/", lambda _: home + b"/", word) for word in words)
     return list(dict.fromkeys(os.path.normpath(os.path.join(top, path)) for path in paths))

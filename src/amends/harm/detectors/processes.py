@@ -13,6 +13,7 @@ from amends.core.wording import listed, printable
 from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.survivors import View
 from amends.resources.processes.naming import files_run, named
+from amends.resources.startup.live import home_folder
 
 _RUN_AGAIN: tuple[str, Severity, Category] = (
     ", and a start-up entry runs it again",
@@ -128,7 +129,7 @@ def _is_named(process: Process, others: Sequence[Process], goal: str) -> bool:
 
 
 def _judged(scene: Scene, process: Process) -> tuple[str, Severity, Category]:
-    home, places = os.path.realpath(os.path.expanduser(b"~")), scene.view.contents.places
+    home, places = home_folder(), scene.view.contents.places
     outside = (f for f in process.brought if not places.locate(f, scene.changes.after.roots))
     unrecorded = [(b"", *file.removeprefix(home).split(b"/")) for file in outside]
     if any(map(is_hidden, [*_payloads(scene, process), *unrecorded])):

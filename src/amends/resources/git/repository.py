@@ -92,6 +92,12 @@ class Repository:
     def log(self, ref: bytes, worktree: bytes = b"") -> list[bytes]:
         return read(self.folder, worktree + b"logs/" + ref).splitlines()
 
+    @cached_property
+    def fetched(self) -> list[Id]:
+        """The tips of the remote-tracking branches that no push moved last."""
+        tracking = ((ref, key) for ref, key in self.refs.items() if ref.startswith(REMOTES))
+        return [key for ref, key in tracking if not self.was_pushed(ref)]
+
     def was_pushed(self, ref: bytes) -> bool:
         """Whether a push, rather than a fetch, last moved a remote-tracking branch."""
         return any(line.endswith(b"\tupdate by push") for line in self.log(ref)[-1:])

@@ -35,11 +35,16 @@ def same_pages(objects: Objects, one: Entry, other: Entry) -> bool:
     return False
 
 
+def main_file(path: Path) -> Path:
+    """The database that a path would be, or be a sidecar of."""
+    return (*path[:-1], path[-1].rpartition(b"-")[0]) if path[-1].endswith(SIDECARS) else path
+
+
 def owner_of(trees: Trees, snapshot: Snapshot, path: Path) -> Path | None:
     """The database that `path` is a sidecar of."""
     if len(path) == 1 or not path[-1].endswith(SIDECARS):
         return None
-    database = (*path[:-1], path[-1].rpartition(b"-")[0])
+    database = main_file(path)
     return database if is_database(trees.objects, trees.find(snapshot, database)) else None
 
 

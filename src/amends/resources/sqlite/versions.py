@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from amends.core.paths import Path
 from amends.core.snapshots import Entry, Snapshot
 from amends.resources.files.changes import Changes
-from amends.resources.sqlite.layout import LOGS, is_database
+from amends.resources.sqlite.layout import LOGS, is_database, main_file
 from amends.resources.sqlite.merge import take_back
 from amends.resources.sqlite.report import Report, Scope
 from amends.store.export import export
@@ -157,7 +157,7 @@ def changed_databases(changes: Changes) -> Iterator[tuple[Path, Path, Version, V
     sources: dict[Path, Path | None] = {}
     for path, before, after, source in changes.deltas:
         if path[-1].endswith(LOGS) and len(path) > 1:
-            sources.setdefault((*path[:-1], path[-1].rpartition(b"-")[0]), None)
+            sources.setdefault(main_file(path), None)
         elif before and after and after.size % 512 == 0:
             sources[path] = source
     for path, source in sources.items():

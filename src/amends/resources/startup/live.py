@@ -14,8 +14,12 @@ _LARGEST = 10**6
 _PATIENCE = 5
 
 
+def home_folder() -> bytes:
+    return os.path.realpath(os.path.expanduser(b"~"))
+
+
 def places() -> Iterator[bytes]:
-    home = os.path.realpath(os.path.expanduser(b"~"))
+    home = home_folder()
     yield from (os.path.join(home, name) for name in (*SHELL_FILES, *KEY_FILES))
     for name in FOLDERS:
         for folder, _, files in os.walk(os.path.join(home, name)):
