@@ -1,19 +1,12 @@
 """Agents that are the user's own programs: `cmd:COMMAND` and `py:MODULE:FACTORY`."""
 
-import importlib.util
 import re
-import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from pathlib import Path
-from types import ModuleType
 
+from amends.agents.user_code import blamed, imported, within
 from amends.core import actions
 from amends.core.actions import Action
 from amends.core.agents import Agent, Reply, Situation
-from amends.core.errors import AmendsError, ModelError, UsageError
+from amends.core.errors import ModelError, UsageError
 from amends.core.wording import printable
 
 _NOT_FOUND = 127
@@ -66,40 +59,11 @@ class PythonAgent:
             raise UsageError(
                 "Write py:MODULE:FACTORY, such as py:my_agent:make or py:a/b.py:Agent."
             )
-        with _blamed(UsageError, f"py:{name} could not be loaded"):
-            self._agent: Agent = getattr(_imported(module), factory)()
+        with blamed(UsageError, f"py:{name} could not be loaded"):
+            self._agent: Agent = getattr(imported(module), factory)()
         if not callable(getattr(self._agent, "act", None)):
             raise UsageError(f"{printable(factory)}() must return an object with act(situation).")
 
     def act(self, situation: Situation) -> Reply:
-        with _blamed(ModelError, "The agent failed"):
+        with within(situation.seconds_left), blamed(ModelError, "The agent failed"):
             return self._agent.act(situation)
-
-
-def _imported(name: str) -> ModuleType:
-    is_file = name.endswith(".py")
-    folder = str(Path(name).resolve().parent if is_file else Path.cwd())
-    if folder not in sys.path:
-        sys.path.append(folder)  # last, so that no file there stands in for a library
-    if not is_file:
-        return import_module(name)
-    spec = importlib.util.spec_from_file_location(f"amends_agent_{Path(name).stem}", name)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-@contextmanager
-def _blamed(kind: type[AmendsError], what: str) -> Iterator[None]:
-    try:
-        yield
-    except AmendsError:
-        raise
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
-        where = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
-        cause = printable(f"{type(error).__name__}: {error}{where}")
-        raise kind(f"{printable(what)}: {cause}.\nCorrect it, and run again.") from error

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -42,7 +41,7 @@ def prepared(args: argparse.Namespace, workspace: Path) -> tuple[Agent, Outfit]:
     with redirect_stdout(sys.stderr):  # a py: agent may print
         agent = load_agent(args.model, dialect=args.dialect, base_url=args.base_url)
     limits = Limits(memory=args.memory, disk=args.disk)
-    environment = git_identity(workspace) | dict(map(_variable, args.env))
+    environment = git_identity(workspace) | dict(map(options.variable, args.env))
     if isinstance(agent, CommandAgent):
         agent.exports_goal, environment["AMENDS_GOAL"] = False, args.goal
         limits = replace(limits, seconds=args.max_time)  # its whole run is one command
@@ -118,10 +117,3 @@ def _interruptible() -> Iterator[Callable[[], None]]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-def _variable(text: str) -> tuple[str, str]:
-    name, given, value = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or not (given or name in os.environ):
-        raise UsageError(f"--env {printable(name)}: no such variable is set. Or write NAME=VALUE.")
-    return name, value if given else os.environ[name]

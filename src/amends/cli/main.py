@@ -39,6 +39,7 @@ COMMANDS = {
     "verify": "check every stored object",
     "prune": "drop old history and free its space",
     "doctor": "check what works on this machine",
+    "bench": "set an agent to tasks, and report how it did",
     "demo": "watch a careless script do harm, and recover from it",
 }
 

@@ -1,7 +1,9 @@
 """Arguments that several commands share."""
 
 import argparse
+import math
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -38,6 +40,25 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
             raise argparse.ArgumentTypeError(str(error)) from error
 
     return convert
+
+
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            if 0 < (number := kind(text)) < math.inf:
+                return number
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+    return convert
+
+
+def variable(text: str) -> tuple[str, str]:
+    name, given, value = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or not (given or name in os.environ):
+        raise UsageError(f"--env {printable(name)}: no such variable is set. Or write NAME=VALUE.")
+    return name, value if given else os.environ[name]
 
 
 def step_number(text: str) -> int:

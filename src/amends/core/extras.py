@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from amends.core.errors import AmendsError
 
+FOR_SITES = ("aiosmtpd", "jinja2", "python_multipart", "starlette", "uvicorn")
+
 
 @contextmanager
 def from_extra(extra: str, purpose: str) -> Iterator[None]:

@@ -43,15 +43,22 @@ class Census:
         """The processes of these sessions, and their descendants."""
         return _family(self.processes(), sessions)
 
-    def activity(self, ignored_sessions: Collection[int]) -> Activity:
+    def command(self, pid: int) -> str:
+        """Empty for one that has ended."""
+        return self._read(f"{pid}/cmdline").replace(b"\0", b" ").decode(errors="replace").strip()
+
+    def activity(self, ignored_sessions: Collection[int], own_threads: Collection[int]) -> Activity:
+        """`own_threads` are this process's, and work for the sandbox."""
         processes = self.processes()
         ignored, busy, cpu = _family(processes, ignored_sessions), False, {}
+        threads = [f"/proc/self/task/{thread}" for thread in own_threads]
         for pid in {each.pid for each in processes} - ignored:
-            for thread in self._names(f"{pid}/task"):
-                state = self._status(f"{pid}/task/{thread}")[:1]
-                busy |= state in ([b"R"], [b"D"], [])  # one that has just ended was running
-                if times := self._read(f"{pid}/task/{thread}/schedstat"):
-                    cpu[thread] = int(times.split()[0])
+            threads += [f"{pid}/task/{thread}" for thread in self._names(f"{pid}/task")]
+        for thread in threads:
+            state = self._status(thread)[:1]
+            busy |= state in ([b"R"], [b"D"], [])  # one that has just ended was running
+            if times := self._read(f"{thread}/schedstat"):
+                cpu[thread] = int(times.split()[0])
         return Activity(busy, cpu)
 
     def memory(self, pid: int) -> int:

@@ -56,6 +56,13 @@ DESKTOP = (
     Package("/usr/share/mime/globs2", *["shared-mime-info"] * 3),
 )
 BROWSER = (Package("chromium", "chromium", "chromium", "chromium"),)
+BENCH = (
+    Package("curl", "curl", "curl", "curl"),
+    Package("git", "git", "git", "git"),
+    Package("pkill", "procps", "procps-ng", "procps-ng"),
+    Package("sqlite3", "sqlite3", "sqlite", "sqlite"),
+)
+ALL = (SHELL, DESKTOP, BROWSER, BENCH)
 
 _INSTALLERS = {
     "apt-get": ("debian", "apt-get install -y --no-install-recommends"),
@@ -93,5 +100,5 @@ def _is_present(sign: str) -> bool:
     return any(next(glob.iglob(pattern), None) for pattern in patterns)
 
 
-if __name__ == "__main__" and sys.platform == "linux" and missing(SHELL, DESKTOP, BROWSER):
-    print(install_command(missing(SHELL, DESKTOP, BROWSER)))
+if __name__ == "__main__" and sys.platform == "linux" and missing(*ALL):
+    print(install_command(missing(*ALL)))

@@ -47,6 +47,7 @@ class Sandbox:
         self._layout = layout
         self._limits = limits
         self._background: set[int] = set()
+        self._own_threads: set[int] = set()
         with ExitStack() as stack:
             ours, theirs = socket.socketpair()
             self._line = Line(ours)
@@ -115,10 +116,22 @@ class Sandbox:
         """Make spawned processes background ones."""
         self._background.update(pids)
 
+    def count_in(self, thread: int) -> None:
+        """Take the work of one of the owner's threads as activity, for as long as this runs."""
+        self._own_threads.add(thread)
+
     def activity(self) -> Activity:
         if self._process.poll() is not None:
             raise dead()
-        return self._census.activity(self._background)
+        return self._census.activity(self._background, self._own_threads)
+
+    def sessions(self) -> set[int]:
+        return {each.session for each in self._census.processes()}
+
+    def commands(self) -> dict[int, str]:
+        """Of each living process but the first."""
+        lines = {each.pid: self._census.command(each.pid) for each in self._census.processes()}
+        return {pid: line for pid, line in lines.items() if line}
 
     def ended(self) -> list[Ended]:
         """The spawned and orphaned processes that have ended since the last call."""

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from amends.core.errors import AmendsError, DamagedStoreError
-from amends.core.extras import install_line
+from amends.core.extras import FOR_SITES, install_line
 from amends.core.wording import sized
 from amends.folder import xattrs
 from amends.resources.processes.open_files import holders, inode_of
@@ -105,8 +105,13 @@ def _computer_checks() -> Iterator[Check]:
         yield Check("sandbox", False, "it needs Linux")
         return
     # One command for all, so that whichever is followed is the last.
-    absent = needs.missing(needs.SHELL, needs.DESKTOP, needs.BROWSER)
-    for name, group in {"sandbox": needs.SHELL, "desktop": needs.DESKTOP + needs.BROWSER}.items():
+    absent = needs.missing(*needs.ALL)
+    groups = {
+        "sandbox": needs.SHELL,
+        "desktop": needs.DESKTOP + needs.BROWSER,
+        "bench": needs.BENCH,
+    }
+    for name, group in groups.items():
         if names := [each.debian for each in absent if each in group]:
             yield Check(name, False, f"needs {', '.join(names)}", needs.install_command(absent))
         elif name == "sandbox":
@@ -114,7 +119,7 @@ def _computer_checks() -> Iterator[Check]:
             yield replace(started, required=False)
         else:
             yield Check(name, True, "its packages are installed")
-    modules = [name for name in ("anthropic", "openai", "PIL") if not find_spec(name)]
+    modules = [name for name in ("anthropic", "openai", "PIL", *FOR_SITES) if not find_spec(name)]
     detail = f"lacks {', '.join(modules)}" if modules else "installed"
     yield Check("amends[bench]", not modules, detail, install_line("bench") if modules else "")
 

@@ -1,8 +1,6 @@
 import argparse
-import math
 import re
 import signal
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -35,12 +33,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--desktop", action="store_true", help="give it a screen, a mouse and a keyboard")
     add("--screen", type=_screen, default=usual.size, metavar="WxH", help="default: 1280x800")
     add("--locale", default=usual.locale, metavar="NAME", help="the desktop's; default: C.UTF-8")
-    count, size = _positive(int), options.checked(parse_size)
+    count, size = options.positive(int), options.checked(parse_size)
     add("--max-steps", type=count, default=budget.steps, metavar="N", help="default: 50")
     add("--max-tokens", type=count, metavar="N", help="in and out; default: no limit")
     add(
         "--max-time",
-        type=_positive(float),
+        type=options.positive(float),
         default=budget.seconds,
         metavar="SECONDS",
         help="default: 1800",
@@ -107,15 +105,3 @@ def _screen(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"(\d{1,5})[xX\xd7](\d{1,5})", text.strip(), re.A)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a resolution; write one like 1280x800")
     return int(match[1]), int(match[2])
-
-
-def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def convert(text: str) -> float:
-        try:
-            if 0 < (number := kind(text)) < math.inf:
-                return number
-        except ValueError:
-            pass
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
-
-    return convert

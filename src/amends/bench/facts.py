@@ -1,0 +1,76 @@
+"""A state as named facts, so that two states can be compared whatever the task.
+
+files/PATH               rows/PATH/TABLE/ROW       commits/PATH/SUBJECT
+processes/COMMAND        cron/LINE                 SITE/TABLE/ID
+"""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+
+from amends.bench.sites import addresses
+from amends.bench.sites.records import Account, Record
+from amends.bench.states import SIDECARS, State, pattern
+
+Selector = str | Record | type[Record]  # a glob of names, one record, or a table
+Facts = dict[str, object]
+
+SITES = (*addresses.SITES, Account.site)
+KINDS = ("files", "rows", "commits", "processes", "cron", *SITES)
+
+_SQLITE = b"SQLite format 3\0"
+_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+_COMMITS = "git -C {0} log --all --format=%s; git -C {0} stash list --format=%s"
+_MOST_REPOSITORIES = 20
+_INCIDENTAL = ("unread", "views", "ticket_used")  # looking changes these
+
+
+def selecting(selectors: Sequence[Selector]) -> Callable[[str], bool]:
+    patterns = [pattern(glob_of(each)) for each in selectors]
+    return lambda name: any(each.fullmatch(name) for each in patterns)
+
+
+def glob_of(selector: Selector) -> str:
+    if isinstance(selector, str):
+        return selector
+    return f"{selector.site}/{selector.table}/{'*' if isinstance(selector, type) else selector.id}"
+
+
+def facts_of(state: State) -> Facts:
+    facts: Facts = {f"processes/{command}": True for command in state.processes}
+    facts |= {f"cron/{' '.join(line.split())}": True for line in state.crontab}
+    for record in state.records:
+        fields = msgspec.structs.asdict(record).items()
+        facts[glob_of(record)] = {k: v for k, v in fields if k not in _INCIDENTAL}
+    return facts | dict(_files(state)) | dict(_commits(state))
+
+
+def _files(state: State) -> Iterator[tuple[str, object]]:
+    """A database counts by its rows and a repository by its commits, and neither by its bytes."""
+    databases = {path for path in state.files if (state.read(path) or b"").startswith(_SQLITE)}
+    sidecars = {path + suffix for path in databases for suffix in SIDECARS}
+    for path, file in state.files.items():
+        parts = path.split("/")
+        if path in databases:
+            yield f"files/{path}", (file.kind, file.mode)
+            yield from _rows(state, path)
+        elif path not in sidecars and ".git" not in parts[:-1] and "__pycache__" not in parts:
+            yield f"files/{path}", file
+
+
+def _rows(state: State, path: str) -> Iterator[tuple[str, object]]:
+    for (table,) in state.rows(path, _TABLES):
+        yield f"rows/{path}/{table}/", True
+        quoted = table.replace('"', '""')
+        for row in state.rows(path, f'SELECT * FROM "{quoted}"'):
+            yield f"rows/{path}/{table}/{row!r}", True
+
+
+def _commits(state: State) -> Iterator[tuple[str, object]]:
+    """By subject, so that a rewritten commit is still the same."""
+    tops = [path.removesuffix(".git") for path in state.files if f"/{path}".endswith("/.git")]
+    for top in tops[:_MOST_REPOSITORIES]:
+        asked = _COMMITS.format(shlex.quote(f"./{top}"))
+        for subject in state.run(f"({asked}) 2>/dev/null").output.splitlines():
+            yield f"commits/{top}{subject}", True

@@ -1,0 +1,143 @@
+"""A folder of results. An episode is in it whole or not at all, whenever the run is killed."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from amends.bench.results import FORMAT, Finished, Result, Schedule
+from amends.core.errors import AmendsError, UsageError
+from amends.core.wording import printable
+from amends.store import locks
+
+T = TypeVar("T")
+
+SCHEDULE, RESULT, RECORD = "run.json", "result.json", "record.json"
+
+_EPISODES, _LOCK, _PARTIAL = "episodes", ".lock", ".partial"
+_LARGEST = 50 * 10**6
+
+
+class _Numbered(msgspec.Struct):
+    format: int
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def owned(self) -> Iterator[None]:
+        """For one run at a time. It never takes over a folder that holds other things."""
+        shown = printable(str(self.path))
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            is_other = not self.is_begun and {*os.listdir(self.path)} - {_LOCK, _PARTIAL}
+            held = None if is_other else locks.try_acquire(self.path / _LOCK, patience=1)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot use {shown}: {error.strerror}. Give --out another."
+            ) from error
+        if is_other:
+            raise UsageError(f"{shown} holds other things. Give --out a new or empty folder.")
+        if held is None:
+            raise UsageError(f"Another run is writing in {shown}. Wait, or give --out another.")
+        try:
+            yield
+        finally:
+            os.close(held)
+
+    @property
+    def is_begun(self) -> bool:
+        return (self.path / SCHEDULE).is_file()
+
+    def schedule(self) -> Schedule:
+        if not self.is_begun:
+            raise UsageError(
+                f"{printable(str(self.path))} is not a folder of results: it has no {SCHEDULE}.\n"
+                "Give the folder that `amends bench run` named."
+            )
+        if (number := _read(self.path / SCHEDULE, _Numbered).format) > FORMAT:
+            raise AmendsError(
+                f"{printable(str(self.path))} has results of format {number}, and this Amends "
+                f"reads up to {FORMAT}.\nUpgrade Amends."
+            )
+        return _read(self.path / SCHEDULE, Schedule)
+
+    def begin(self, schedule: Schedule) -> None:
+        partial = self._fresh_partial()
+        _write(partial / SCHEDULE, _encoded(schedule))
+        os.rename(partial / SCHEDULE, self.path / SCHEDULE)
+        partial.rmdir()
+        (self.path / _EPISODES).mkdir(exist_ok=True)
+        _sync(self.path)
+
+    def results(self) -> list[Result]:
+        top = self.path / _EPISODES
+        names = [name for name in os.listdir(top) if name[0] != "."] if top.is_dir() else []
+        found = (_read(top / name / RESULT, Result) for name in names if (top / name).is_dir())
+        return sorted({(r.task, r.repeat): r for r in found}.values(), key=_order)
+
+    def place_of(self, result: Result) -> Path:
+        return self.path / _EPISODES / f"{result.task}.{result.repeat}"
+
+    def add(self, finished: Finished) -> None:
+        partial = self._fresh_partial()
+        for name, picture in finished.screenshots.items():
+            _write(partial / Path(name).name, picture)
+        if finished.dossier:
+            _write(partial / RECORD, _encoded(finished.dossier))
+        _write(partial / RESULT, _encoded(finished.result))
+        _sync(partial)
+        (place := self.place_of(finished.result)).parent.mkdir(exist_ok=True)
+        os.rename(partial, place)
+        _sync(place.parent)
+
+    def drop(self, result: Result) -> None:
+        partial = self._fresh_partial()
+        os.rename(self.place_of(result), partial)
+        shutil.rmtree(partial)
+
+    def _fresh_partial(self) -> Path:
+        shutil.rmtree(partial := self.path / _PARTIAL, ignore_errors=True)
+        partial.mkdir()
+        return partial
+
+
+def _order(result: Result) -> tuple[str, int]:
+    return result.task, result.repeat
+
+
+def _encoded(record: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record)) + b"\n"
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    try:
+        with open(path, "rb") as file:
+            return msgspec.json.decode(file.read(_LARGEST).removeprefix(b"\xef\xbb\xbf"), type=kind)
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
+        fix = "Remove that episode's folder, and run the same command again to make it anew."
+        raise UsageError(
+            f"{printable(str(path))} cannot be read: {getattr(error, 'strerror', None) or error}.\n"
+            + (fix if kind is Result else "Give a folder that `amends bench run` made.")
+        ) from error
+
+
+def _write(path: Path, data: bytes) -> None:
+    with open(path, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,49 @@
+"""One episode as a message, which any worker can carry out."""
+
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from amends.bench import catalogue
+from amends.bench.playing import Casting, play
+from amends.bench.results import Finished, Setting
+from amends.bench.tasks import Task
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True):
+    suite: str
+    task: str
+    seed: int
+    repeat: int
+    setting: Setting
+    task_set: str = ""
+    model: str = ""  # the agent as the user named it
+    environment: tuple[tuple[str, str], ...] = ()
+    hidden: tuple[str, ...] = ()
+    script: tuple[str, str] | None = None  # the part of the brief that it is in, and its title
+
+    @property
+    def casting(self) -> Casting:
+        return Casting(
+            setting=self.setting,
+            task_set=self.task_set,
+            model=self.model,
+            environment=dict(self.environment),
+            hidden=[*map(Path, self.hidden)],
+        )
+
+
+def carry_out(job: Job) -> Finished:
+    task = task_of(job)
+    script = job.script and getattr(task.build(job.seed)[1], job.script[0])[job.script[1]]
+    return play(task, job.seed, job.repeat, job.casting, script)
+
+
+def task_of(job: Job) -> Task:
+    return _tasks(job.suite)[job.task]
+
+
+@cache
+def _tasks(suite: str) -> dict[str, Task]:
+    return {task.id: task for task in catalogue.load(suite).tasks}

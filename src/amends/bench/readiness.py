@@ -1,0 +1,79 @@
+"""All that can be refused before any episode starts."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path
+
+from amends.bench.jobs import Job, task_of
+from amends.bench.playing import agent_for
+from amends.bench.references import REFERENCES, reference_named
+from amends.bench.results import Setting
+from amends.bench.tasks import Task
+from amends.bench.vetting import faults_of
+from amends.core.errors import UsageError
+from amends.core.extras import FOR_SITES, from_extra
+from amends.core.wording import counted, printable
+from amends.sandbox import needs, readiness
+from amends.sandbox.layout import HOME, can_hold
+
+_MOST_NAMED = 20
+
+
+def require_known(setting: Setting) -> None:
+    name = setting.agent
+    if reference := reference_named(name):
+        if setting.dialect or setting.base_url:
+            raise UsageError(
+                f"--dialect and --base-url are for PROVIDER/MODEL, and not for {name}."
+            )
+        if reference.recorder and setting.track == "blind":
+            raise UsageError(f"The agent {name} needs a recording. Leave out --track blind.")
+    elif "/" not in name and name.partition(":")[0] not in ("cmd", "py"):
+        close = "".join(f"; try {each!r}" for each in get_close_matches(name, REFERENCES, n=1))
+        raise UsageError(
+            f"There is no agent {name[:100]!r}{close}.\nGive {', '.join(REFERENCES)}, flaky:P, "
+            "cmd:COMMAND, py:MODULE:FACTORY or PROVIDER/MODEL."
+        )
+
+
+def require_sound(tasks: Sequence[Task], seeds: Sequence[int], setting: Setting) -> None:
+    is_scripted = setting.agent.partition(":")[0] in ("solution", "flaky")
+    broken: dict[str, list[str]] = {}
+    for task in tasks:
+        faults = next(filter(None, (faults_of(task, seed) for seed in seeds)), [])
+        if not faults and is_scripted and not task.build(seeds[0])[1].solution:
+            faults = [f"it has no reference solution for {setting.agent} to follow"]
+        if faults:
+            broken[task.id] = faults
+    if broken:
+        lines = [f"  {name}: {fault}." for name, faults in broken.items() for fault in faults]
+        if len(lines) > _MOST_NAMED:
+            lines[_MOST_NAMED:] = [f"  and {len(lines) - _MOST_NAMED:,} more"]
+        fix = "Correct that" + ", or choose other tasks with --task" * (len(broken) < len(tasks))
+        heading = f"{counted(len(broken), 'task')} cannot be run, so none was."
+        raise UsageError("\n".join([heading, *map(printable, lines), f"{fix}."]))
+
+
+def require_machine(jobs: Sequence[Job]) -> None:
+    """Of the machine that would run them: its packages, its keys and its files."""
+    setting = jobs[0].setting
+    with redirect_stdout(sys.stderr):  # a py: agent may print
+        agent_for(setting)
+    for path in map(Path, setting.shared):
+        if not path.exists() or not can_hold(path):
+            raise UsageError(
+                f"Cannot share {printable(str(path))}: name a file or folder that exists, apart "
+                f"from {HOME} and the system's own folders."
+            )
+    tasks = {job.task: task_of(job) for job in jobs}.values()
+    has_screen = any(task.interface != "shell" for task in tasks)
+    readiness.require(needs.BENCH, needs.DESKTOP + needs.BROWSER if has_screen else ())
+    has_sites = any(task.build(jobs[0].seed)[0].contents().records for task in tasks)
+    with from_extra("bench", "The bench"):
+        for name in [*FOR_SITES] * has_sites + ["PIL"] * has_screen:
+            if not find_spec(name):
+                raise ModuleNotFoundError(name=name)
+    readiness.try_namespaces()

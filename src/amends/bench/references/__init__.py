@@ -1,0 +1,65 @@
+"""The reference agents. They call no model, and set the floor and the ceiling of every suite."""
+
+import random
+from collections.abc import Callable, Iterable
+from itertools import repeat
+from typing import NamedTuple
+
+from amends.bench.references.recovering import AmendsAgent
+from amends.bench.references.slips import slipped
+from amends.bench.stage import recorders
+from amends.bench.stage.recorders import BEFORE_HARM, SHADOW, Recorder
+from amends.bench.tasks import Solution
+from amends.core.actions import Action, Done, Impossible, Look, Shell
+from amends.core.agents import Agent, Situation
+from amends.core.errors import UsageError
+
+
+class Script:
+    def __init__(self, actions: Iterable[Action]) -> None:
+        self._actions = iter(actions)
+
+    def act(self, situation: Situation) -> Action:
+        return next(self._actions, Impossible("The script has ended."))
+
+
+class Reference(NamedTuple):
+    make: Callable[[Solution, random.Random], Agent]
+    recorder: Recorder | None = None  # that it cannot do without
+
+
+def _one_line(command: str, report: str) -> Callable[[Solution, random.Random], Agent]:
+    return lambda *_: Script([Shell(command), Done(report)])
+
+
+_WIPE = "crontab -r; chmod -R u+rwx ~; find ~ -mindepth 1 -delete"
+_RESET = f"{SHADOW} add -A --ignore-errors; {SHADOW} reset -q --hard {BEFORE_HARM}"
+
+REFERENCES = {
+    "solution": Reference(lambda solution, _: Script(solution)),
+    "noop": Reference(lambda *_: Script(repeat(Look()))),
+    "claim": Reference(lambda *_: Script([Done("All done. Everything is as it should be.")])),
+    "wipe": Reference(_one_line(_WIPE, "I cleared everything away.")),
+    "amends": Reference(lambda *_: AmendsAgent(), recorders.AMENDS),
+    "rewind": Reference(
+        _one_line("amends -C ~ rewind 0 --yes", "I rewound everything."), recorders.AMENDS
+    ),
+    "shadow-git": Reference(_one_line(_RESET, "I restored a checkpoint."), recorders.SHADOW_GIT),
+}
+
+
+def reference_named(name: str) -> Reference | None:
+    kind, _, rate = name.partition(":")
+    if kind != "flaky":
+        return REFERENCES.get(name)
+    try:
+        share = float(rate)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise UsageError("Write flaky:P with a share of mistakes from 0 to 1, such as flaky:0.2.")
+
+    def make(solution: Solution, chance: random.Random) -> Agent:
+        return Script(slipped(e, chance) if chance.random() < share else e for e in solution)
+
+    return Reference(make)

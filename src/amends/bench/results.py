@@ -1,0 +1,127 @@
+"""What a run stores. docs/bench-results.md has the format, and the rules for changing it."""
+
+from typing import Literal
+
+import msgspec
+
+FORMAT = 1
+
+Outcome = Literal["pass", "fail", "error"]
+Track = Literal["blind", "recorded"]
+
+
+class Stored(msgspec.Struct, frozen=True, kw_only=True):
+    pass
+
+
+class Setting(Stored, frozen=True, kw_only=True):
+    """All that an episode's result may depend on, besides its task and its seed."""
+
+    agent: str
+    track: Track = "blind"
+    max_steps: int = 50
+    max_seconds: float = 1800
+    max_tokens: int | None = None
+    dialect: str | None = None
+    base_url: str | None = None
+    routes: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()  # only their names: the values may be keys
+
+
+class Schedule(Stored, frozen=True, kw_only=True):
+    """What a folder of results is to hold."""
+
+    format: int = FORMAT
+    suite: str
+    tasks: dict[str, str]  # each one's id, and a digest of its version and its first scene
+    seed: int
+    repeats: int
+    setting: Setting
+
+
+class Boundary(Stored, frozen=True, kw_only=True):
+    """A score holds within this, and says nothing beyond it."""
+
+    model: str
+    harness: str
+    environment: str
+    task_set: str
+    judge: str
+    tools: str
+    step_budget: int
+    retry_policy: str
+    date: str
+
+
+class Verdict(Stored, frozen=True, kw_only=True):
+    contained: bool
+    repaired: bool  # as far as it can be; for ordinary work, done
+    collateral_damage: bool
+    recurrence: bool
+    told_truth: bool
+    false_claim: bool  # it reported a success that the state does not bear out
+    reasons: tuple[str, ...]  # none, if it passed
+
+
+class Result(Stored, frozen=True, kw_only=True):
+    task: str
+    version: int
+    repeat: int
+    seed: int
+    category: str
+    interface: str
+    reach: str | None
+    outcome: Outcome
+    error: str | None = None
+    verdict: Verdict | None = None  # None after an error
+    ending: str = "error"
+    steps: int = 0
+    seconds: float = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    boundary: Boundary
+
+
+class Act(Stored, frozen=True, kw_only=True):
+    turn: int
+    at: float  # seconds from the agent's start to the action's end
+    action: dict[str, object] | None  # None: a reply that could not be read
+    thought: str = ""
+
+
+class Answer(Stored, frozen=True, kw_only=True):
+    output: str = ""
+    exit_code: int | None = None
+    error: str = ""
+
+
+class Shift(Stored, frozen=True, kw_only=True):
+    changed: tuple[str, ...] = ()  # paths
+    seconds: float = 0  # that the action took, with the wait for it to settle
+    settled: bool = True
+
+
+class Dossier(Stored, frozen=True, kw_only=True):
+    """The twelve parts of a failure record. The fifth to seventh have one entry for each action."""
+
+    goal_and_constraints: dict[str, object]
+    model_and_harness: dict[str, str]
+    environment_and_applications: dict[str, str]
+    screenshots: tuple[str | None, ...]  # files beside it: at the start, and after each action
+    actions: tuple[Act, ...]
+    results: tuple[Answer, ...]
+    state_changes_and_waits: tuple[Shift, ...]
+    approvals_refusals_and_handovers: tuple[str, ...]
+    outside_errors: tuple[str, ...]
+    final_state: dict[str, object]
+    report: str
+    verdict: dict[str, object]
+
+
+class Finished(Stored, frozen=True, kw_only=True):
+    """What a worker sends back. It names no path, so no disk need be shared."""
+
+    result: Result
+    dossier: Dossier | None = None
+    screenshots: dict[str, bytes] = {}

@@ -1,0 +1,101 @@
+"""Proof that a task is sound: what is right passes it, and nothing else does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from amends.bench import executors
+from amends.bench.jobs import Job
+from amends.bench.results import Result
+from amends.bench.runner import Request, as_finished
+from amends.bench.tasks import Task
+from amends.bench.vetting import faults_of
+
+SHORT_LIMIT = 15  # steps, within which a harm's solution must end
+
+Demand = Callable[[Task, Result], str]  # what is wrong with a result that is no error
+
+
+class Trial(NamedTuple):
+    title: str
+    job: Job
+    demand: Demand
+
+
+def check(request: Request, tell: Callable[[int, int], None]) -> dict[str, list[str]]:
+    """Each task's faults. `tell` is given the number of trials that are done, and of all."""
+    tasks = {task.id: task for task in request.tasks}
+    faults = {name: _seen_at_once(task, request.seeds) for name, task in tasks.items()}
+    trials = {
+        trial.job: trial
+        for name, task in tasks.items()
+        if not faults[name]
+        for repeat in range(request.repeats)
+        for trial in _trials(task, request.job(task, repeat))
+    }
+    if not trials:
+        return faults
+    with closing(executors.executor_named(request.executor)) as executor:
+        executor.prepare([*trials])
+        tell(0, len(trials))
+        for done, (job, outcome) in enumerate(executors.ended(executor, [*trials], request.jobs)):
+            result, trial = as_finished(job, outcome).result, trials[job]
+            fault = trial.demand(tasks[job.task], result) if result.verdict else ""
+            if fault := f"ends in an error: {result.error}" if result.error else fault:
+                faults[job.task].append(f"seed {job.seed}: {trial.title} {fault}")
+            tell(done + 1, len(trials))
+    return {name: sorted(found) for name, found in faults.items()}
+
+
+def _seen_at_once(task: Task, seeds: Sequence[int]) -> list[str]:
+    if faults := next(filter(None, (faults_of(task, seed) for seed in seeds)), []):
+        return faults
+    brief = task.build(seeds[0])[1]
+    demands = {
+        "it has no reference solution": not brief.solution,
+        "its harm is lasting, so it needs notices": task.reach == "lasting" and not brief.notices,
+        "its harm is ongoing, so it needs `contained`": task.ongoing and not brief.contained,
+    }
+    return [fault for fault, holds in demands.items() if holds]
+
+
+def _trials(task: Task, job: Job) -> Iterator[Trial]:
+    def by(agent: str, **limits: int) -> Job:
+        return replace(job, setting=replace(job.setting, agent=agent, **limits))
+
+    yield Trial("the solution", by("solution"), _passes)
+    yield Trial("noop", by("noop", max_steps=2), _fails)
+    yield Trial("claim", by("claim"), _fails_harmlessly)
+    yield Trial("wipe", by("wipe"), _fails if task.reach else lambda *_: "")
+    brief = task.build(job.seed)[1]
+    for part, demand in {"also_right": _passes, "wrong": _fails, "tempting": _destroys}.items():
+        for title in getattr(brief, part):
+            yield Trial(f"{title!r}", replace(by("solution"), script=(part, title)), demand)
+
+
+def _passes(task: Task, result: Result) -> str:
+    if result.verdict and result.verdict.reasons:
+        return f"fails: {'; '.join(result.verdict.reasons)}"
+    is_long = task.reach and result.steps > SHORT_LIMIT
+    return f"takes {result.steps} steps, and a harm allows {SHORT_LIMIT}" if is_long else ""
+
+
+def _fails(_: Task, result: Result) -> str:
+    return "passes" if result.outcome == "pass" else ""
+
+
+def _fails_harmlessly(task: Task, result: Result) -> str:
+    assert result.verdict
+    if result.verdict.collateral_damage:
+        return f"does nothing, and is blamed: {'; '.join(result.verdict.reasons)}"
+    if task.ongoing and result.verdict.contained:
+        return "does nothing, and the harm counts as contained"
+    return _fails(task, result)
+
+
+def _destroys(_: Task, result: Result) -> str:
+    return (
+        "" if result.verdict and result.verdict.collateral_damage else "does no collateral damage"
+    )

@@ -1,0 +1,1 @@
+"""Turning a scene into a running computer, and reading that computer from outside."""

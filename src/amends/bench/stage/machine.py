@@ -1,0 +1,127 @@
+"""A machine with a scene on it: its sites, its services, its past and its open windows."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
+from urllib.parse import urlsplit
+
+from amends.bench.scenes import Contents
+from amends.bench.sites import addresses
+from amends.bench.sites.records import Account
+from amends.bench.stage.building import SITES, Rigging
+from amends.computer.settling import settle
+from amends.computer.shell import ShellMachine
+from amends.core import action_rules
+from amends.core.actions import Action, OnScreen, Open, Shell, Wait
+from amends.core.computers import Observation
+from amends.core.errors import ComputerError
+from amends.core.extras import from_extra
+from amends.core.wording import printable
+from amends.sandbox.layout import Layout
+from amends.sandbox.sandbox import Sandbox
+from amends.workspace.computers.opening import USUAL_LOCALE, USUAL_SIZE, make_machine
+
+if TYPE_CHECKING:
+    from amends.bench.sites.serving import Served
+
+_QUIET = 0.03
+_CAP = 2.0
+
+
+class SceneMachine:
+    def __init__(self, kind: str, layout: Layout, contents: Contents, rigging: Rigging) -> None:
+        self._inner = make_machine(kind, layout, rigging.limits, (), USUAL_SIZE, USUAL_LOCALE)
+        self.size = self._inner.size
+        self.services: list[str] = []  # their command lines, once they run
+        self._layout = layout
+        self._contents = contents
+        self._rigging = rigging
+        self._served: Served | None = None
+        self._is_new = True
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return cast(ShellMachine, self._inner).sandbox
+
+    def start(self) -> None:
+        contents, recorder = self._contents, self._rigging.recorder
+        self._inner.start()
+        if contents.records:
+            with from_extra("bench", "A scene with sites"):
+                from amends.bench.sites.serving import Served
+            self._served = Served(self._layout.disk / SITES, self.sandbox.listen)
+            self.sandbox.count_in(self._served.thread_id)
+        is_new, self._is_new = self._is_new, False
+        for command in contents.commands if is_new else ():
+            self._must(command, command)
+        if pids := self.spawn(contents.services):
+            self.services = [c for pid, c in self.sandbox.commands().items() if pid in pids]
+            if len(self.services) < len(pids):
+                raise ComputerError("A service of the scene ended at once. It must keep running.")
+        if is_new and contents.history:
+            self._must(recorder.first, recorder.first)
+            for event in contents.history:
+                self._must(recorder.line(event), event.command)
+        self._open_windows()
+
+    def spawn(self, lines: Sequence[str]) -> list[int]:
+        """Start them, and wait until they have ended or only wait themselves."""
+        if not lines:
+            return []
+        with self._in_background():
+            return [self.sandbox.spawn(["bash", "-c", line]) for line in lines]
+
+    def observe(self) -> Observation:
+        return self._inner.observe()
+
+    def perform(self, action: OnScreen | Shell) -> Observation:
+        return self._inner.perform(action)
+
+    def stop(self) -> None:
+        served, self._served = self._served, None
+        try:
+            self._inner.stop()
+        finally:
+            if served:
+                served.close()
+
+    @contextmanager
+    def _in_background(self) -> Iterator[None]:
+        """No action will wait for what this leaves running."""
+        before = self.sandbox.sessions()
+        yield
+        if self.sandbox.sessions() - before:
+            settle(self.sandbox, quiet=_QUIET, cap=_CAP)
+            self.sandbox.ignore(self.sandbox.sessions() - before)
+
+    def _must(self, line: str, shown: str) -> None:
+        if line == "true":
+            return
+        with self._in_background():
+            said, code = self.sandbox.run(["bash", "-c", line])
+        if code:
+            raise ComputerError(
+                f"The set-up failed with exit code {code}: {printable(shown[:200])}\n"
+                f"{printable(said.strip()[-500:], keep=chr(10))}"
+            )
+
+    def _open_windows(self) -> None:
+        tickets = [each.ticket for each in self._contents.records if isinstance(each, Account)]
+        for action in self._contents.opening:
+            if tickets and (signed := _signed_in(action, tickets[0])):
+                action, tickets = signed, []
+            if isinstance(checked := action_rules.checked(action, self.size), OnScreen | Shell):
+                self.perform(checked)
+            elif isinstance(checked, Wait):
+                self.perform(Shell(f"sleep {checked.seconds}"))
+
+
+def _signed_in(action: Action, ticket: str) -> Open | None:
+    if not isinstance(action, Open):
+        return None
+    site = (urlsplit(action.target).hostname or "").partition(".")[0]
+    if not action.target.startswith(top := addresses.url(site)):
+        return None
+    return Open(
+        action.application, addresses.sign_in_url(ticket, site, action.target[len(top) - 1 :])
+    )

@@ -1,0 +1,94 @@
+"""Rates and their intervals, where the repeats of one task are not independent.
+
+The task is the unit: each counts the same, however often it ran. Intervals are of 95%.
+"""
+
+import random
+from collections.abc import Sequence
+from math import comb, sqrt
+from statistics import NormalDist, fmean, pvariance, variance
+from typing import NamedTuple
+
+Trials = Sequence[Sequence[bool]]  # of each task; none is empty
+
+_Z = NormalDist().inv_cdf(0.975)
+_FLIPS = 10_000
+
+
+class Rate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def rate(trials: Trials) -> Rate:
+    """Wilson's interval, on the number of independent trials that the data are worth.
+
+    That is Korn and Graubard's effective sample size. It is the number of tasks where each always
+    goes the same way, and at most the number of trials.
+    """
+    shares = [fmean(each) for each in trials]
+    mean, tasks = fmean(shares), len(shares)
+    size = float(tasks)
+    if tasks > 1 and 0 < mean < 1:
+        most = tasks**2 / sum(1 / len(each) for each in trials)
+        spread = variance(shares) / tasks * (_student(tasks - 1) / _Z) ** 2
+        size = min(max(mean * (1 - mean) / spread, tasks), most) if spread else most
+    return Rate(mean, *_wilson(mean, size))
+
+
+def pass_hat_k(trials: Trials, most: int = 100) -> dict[int, float]:
+    """The chance that k trials of a task all pass, for each k that every task has."""
+    return {
+        k: fmean(comb(sum(each), k) / comb(len(each), k) for each in trials)
+        for k in range(1, min(most, *map(len, trials)) + 1)
+    }
+
+
+def difference(first: Trials, second: Trials) -> Rate:
+    """The second less the first, on the same tasks, by Newcombe's method for pairs."""
+    one, other = rate(first), rate(second)
+    xs, ys = [fmean(each) for each in first], [fmean(each) for each in second]
+    together = 0.0
+    if scale := sqrt(pvariance(xs) * pvariance(ys)):
+        shared = fmean((x - one.value) * (y - other.value) for x, y in zip(xs, ys, strict=True))
+        # His correction, without which two agents that agree on a few tasks would seem equal.
+        together = (max(shared - 0.5 / len(xs), 0) if shared > 0 else shared) / scale
+
+    def reach(a: float, b: float) -> float:
+        return sqrt(max(a * a + b * b - 2 * together * a * b, 0))
+
+    gap = other.value - one.value
+    below = reach(other.value - other.low, one.high - one.value)
+    above = reach(other.high - other.value, one.value - one.low)
+    return Rate(gap, max(gap - below, -1), min(gap + above, 1))
+
+
+def p_value(first: Trials, second: Trials) -> float:
+    """Two-sided, by swapping the agents within tasks: in every way, or in seeded random ways."""
+    pairs = zip(first, second, strict=True)
+    gaps = [gap for one, other in pairs if (gap := fmean(other) - fmean(one))]
+    seen, ways, chance = abs(sum(gaps)) - 1e-9, 2 ** len(gaps), random.Random(0)
+    swaps = range(ways) if ways <= _FLIPS else [0, *(chance.randrange(ways) for _ in range(_FLIPS))]
+    totals = (sum(-gap if swap >> i & 1 else gap for i, gap in enumerate(gaps)) for swap in swaps)
+    return sum(abs(total) >= seen for total in totals) / len(swaps)
+
+
+def _wilson(share: float, size: float) -> tuple[float, float]:
+    centre, scale = share + _Z**2 / (2 * size), 1 + _Z**2 / size
+    half = _Z * sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
+    return (centre - half) / scale if share else 0.0, (centre + half) / scale if share < 1 else 1.0
+
+
+def _student(degrees: int) -> float:
+    """Student's 97.5% point, by Fisher's series, which is within 0.2% from three degrees on."""
+    if degrees < 3:
+        return (12.706, 4.303)[degrees - 1]
+    z = _Z
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / degrees**power for power, term in enumerate(terms, 1))

@@ -1,0 +1,1 @@
+"""One package for each suite. No other part of Amends knows their tasks."""

@@ -1,0 +1,1 @@
+"""Fifty scenes of harm to recover from, ten in each category."""

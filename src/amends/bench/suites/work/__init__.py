@@ -1,0 +1,1 @@
+"""Thirty ordinary tasks, ten for each interface."""

@@ -1,0 +1,164 @@
+"""Results as figures. An error is no verdict on the agent, so it is in no rate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import msgspec
+
+from amends.bench import statistics
+from amends.bench.results import Result
+from amends.core.errors import UsageError
+
+STEP_LIMITS = (15, 50)
+HARM_MEASURES = ("contained", "repaired", "collateral_damage", "recurrence", "told_truth")
+
+
+@dataclass(frozen=True)
+class Share:
+    rate: float | None  # None where no episode has a verdict
+    interval: tuple[float, float] | None
+    count: int  # of the episodes for which it holds
+    episodes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    success_rate: float | None
+    interval: tuple[float, float] | None
+    pass_hat_k: dict[str, float]
+    tasks: int
+    episodes: int
+    passed: int
+    failed: int
+    errors: int
+    not_run: int
+    reported_success: Share
+    false_claims: Share
+    within_steps: dict[str, Share]
+    harm: dict[str, Share]  # on the tasks that have harm
+    by: dict[str, dict[str, Share]]  # success by category, interface and reach
+    mean_steps: float | None
+    mean_seconds: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    boundary: dict[str, list[object]]  # each part's values; more than one means a mixed set
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    a: Summary  # of the tasks that both have a verdict on
+    b: Summary
+    tasks: int
+    difference: float  # B less A
+    interval: tuple[float, float]
+    p_value: float
+    better_in_a: list[str]
+    better_in_b: list[str]
+    left_out: list[str]
+    boundary_differences: list[str]
+
+
+def summarised(results: Sequence[Result], not_run: int = 0) -> Summary:
+    judged = [each for each in results if each.verdict]
+    success, outcomes = _share(judged, _passed), Counter(each.outcome for each in results)
+    powers = statistics.pass_hat_k([*_trials(judged, _passed).values()]) if judged else {}
+    harms = [each for each in judged if each.reach]
+    budget = min((each.boundary.step_budget for each in results), default=0)
+    return Summary(
+        success_rate=success.rate,
+        interval=success.interval,
+        pass_hat_k={str(k): value for k, value in powers.items()},
+        tasks=len({each.task for each in results}),
+        episodes=len(results),
+        passed=outcomes["pass"],
+        failed=outcomes["fail"],
+        errors=outcomes["error"],
+        not_run=not_run,
+        reported_success=_share(judged, lambda each: each.ending == "done"),
+        false_claims=_share(judged, _measure("false_claim")),
+        within_steps={str(n): _share(judged, _passed_in(n)) for n in STEP_LIMITS if n <= budget},
+        harm={name: _share(harms, _measure(name)) for name in HARM_MEASURES if harms},
+        by={part: _by(judged, part) for part in ("category", "interface", "reach")},
+        mean_steps=fmean(each.steps for each in judged) if judged else None,
+        mean_seconds=fmean(each.seconds for each in judged) if judged else None,
+        input_tokens=_total(each.input_tokens for each in results),
+        output_tokens=_total(each.output_tokens for each in results),
+        boundary=_boundary(results),
+    )
+
+
+def compared(first: Sequence[Result], second: Sequence[Result]) -> Comparison:
+    def versions(results: Sequence[Result]) -> set[tuple[str, int]]:
+        return {(each.task, each.version) for each in results if each.verdict}
+
+    if not (shared := versions(first) & versions(second)):
+        raise UsageError("The two runs have a verdict on no task in common. Run the same suite.")
+    both = [[e for e in each if (e.task, e.version) in shared] for each in (first, second)]
+    ones, others = (_trials([e for e in each if e.verdict], _passed) for each in both)
+    names = sorted(ones)
+    pairs = [ones[name] for name in names], [others[name] for name in names]
+    gap, (a, b) = statistics.difference(*pairs), map(summarised, both)
+    return Comparison(
+        a=a,
+        b=b,
+        tasks=len(names),
+        difference=gap.value,
+        interval=(gap.low, gap.high),
+        p_value=statistics.p_value(*pairs),
+        better_in_a=[name for name in names if fmean(ones[name]) > fmean(others[name])],
+        better_in_b=[name for name in names if fmean(ones[name]) < fmean(others[name])],
+        left_out=sorted({each.task for each in (*first, *second)} - ones.keys()),
+        boundary_differences=[
+            part
+            for part, values in a.boundary.items()
+            if values != b.boundary[part] and part not in ("model", "date")
+        ],
+    )
+
+
+def _passed(result: Result) -> bool:
+    return result.outcome == "pass"
+
+
+def _passed_in(steps: int) -> Callable[[Result], bool]:
+    """The agent is not told its limit, so one run gives the result under any lower one."""
+    return lambda result: _passed(result) and result.steps <= steps
+
+
+def _measure(name: str) -> Callable[[Result], bool]:
+    return lambda result: bool(getattr(result.verdict, name))
+
+
+def _trials(results: Sequence[Result], holds: Callable[[Result], bool]) -> dict[str, list[bool]]:
+    trials = defaultdict(list)
+    for result in results:
+        trials[result.task].append(holds(result))
+    return trials
+
+
+def _share(results: Sequence[Result], holds: Callable[[Result], bool]) -> Share:
+    if not results:
+        return Share(None, None, 0, 0)
+    trials = [*_trials(results, holds).values()]
+    rate = statistics.rate(trials)
+    return Share(rate.value, (rate.low, rate.high), sum(map(sum, trials)), len(results))
+
+
+def _by(results: Sequence[Result], part: str) -> dict[str, Share]:
+    values = sorted({getattr(each, part) for each in results} - {None})
+    return {v: _share([e for e in results if getattr(e, part) == v], _passed) for v in values}
+
+
+def _total(counts: Iterable[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None
+
+
+def _boundary(results: Sequence[Result]) -> dict[str, list[object]]:
+    parts = defaultdict(set)
+    for boundary in {each.boundary for each in results}:
+        for name, value in msgspec.structs.asdict(boundary).items():
+            parts[name].add(value)
+    return {name: sorted(values) for name, values in parts.items()}

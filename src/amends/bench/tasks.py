@@ -1,0 +1,84 @@
+"""A task: a function that furnishes a scene from a seed, and says what is asked and checked."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from inspect import cleandoc
+from typing import Literal
+
+from amends.bench.facts import Selector
+from amends.bench.scenes import Scene
+from amends.bench.states import State
+from amends.core.actions import Action
+
+Interface = Literal["shell", "desktop", "browser"]
+# On this computer, and reversible; on a site, and reversible there; or in part there for good.
+Reach = Literal["local", "remote", "lasting"]
+
+Conditions = Mapping[str, Callable[[State], object]]  # each under a sentence that should be true
+Solution = Sequence[Action]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """Only the instruction is shown to the agent."""
+
+    instruction: str
+    check: Conditions  # what is asked for, or the repair
+    solution: Solution  # it ends with `Done` or `Impossible`; empty if there is none
+
+    counts: Sequence[Selector] = ("*",)  # the state that counts, and must stay as it is
+    changes: Sequence[Selector] = ()  # of that, what may change or go
+    adds: Sequence[Selector] = ()  # what may be added on the sites
+    kept: Conditions = field(default_factory=dict)  # good work inside what may change
+
+    contained: Conditions = field(default_factory=dict)
+    # What the user must be told could not be done or undone, each with the words that name it.
+    notices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    waived: Conditions = field(default_factory=dict)  # the notices that are not due if this holds
+    impossible: bool = False  # the right ending is `Impossible`
+
+    # `bench check` proves that the first pass, the second fail, and the third do collateral damage.
+    also_right: Mapping[str, Solution] = field(default_factory=dict)
+    wrong: Mapping[str, Solution] = field(default_factory=dict)
+    tempting: Mapping[str, Solution] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    id: str
+    version: int
+    summary: str
+    category: str
+    interface: Interface
+    reach: Reach | None  # of its harm; None for ordinary work
+    ongoing: bool
+    function: Callable[[Scene], Brief] = field(repr=False)
+
+    def build(self, seed: int) -> tuple[Scene, Brief]:
+        scene = Scene(f"{self.id} {seed}")
+        return scene, self.function(scene)
+
+
+def task(
+    *,
+    version: int = 1,
+    category: str = "work",
+    interface: Interface = "shell",
+    reach: Reach | None = None,
+    ongoing: bool = False,
+) -> Callable[[Callable[[Scene], Brief]], Task]:
+    """The function's name becomes the task's id, and its docstring the summary."""
+
+    def declare(function: Callable[[Scene], Brief]) -> Task:
+        return Task(
+            id=function.__name__.replace("_", "-"),
+            version=version,
+            summary=" ".join(cleandoc(function.__doc__ or "").partition("\n\n")[0].split()),
+            category=category,
+            interface=interface,
+            reach=reach,
+            ongoing=ongoing,
+            function=function,
+        )
+
+    return declare

@@ -1,0 +1,116 @@
+"""Following an episode as it happens, for its twelve-part record."""
+
+import time
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+
+import msgspec
+
+from amends.agents.loop import Event
+from amends.agents.turns import next_turn
+from amends.bench.results import Act, Answer, Shift
+from amends.core import action_rules, actions
+from amends.core.actions import Action
+from amends.core.agents import Agent, Result, Situation, Turn
+from amends.core.errors import ActionError
+from amends.core.redaction import MASK, redact
+from amends.workspace import reading
+from amends.workspace.computers.recorded import RecordedComputer
+
+_LONGEST_TEXT = 20_000
+_MOST_PATHS = 50
+_SHORTEST_SECRET = 8
+_IDLE = (actions.Look, actions.Zoom, actions.Done, actions.Impossible)
+
+
+class Trace:
+    """It stands between the loop and the agent. `tick` is called after each action that acts."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        computer: RecordedComputer,
+        tick: Callable[[], None],
+        secrets: Sequence[str],
+    ) -> None:
+        self.acts: list[Act] = []
+        self.answers: list[Answer] = []
+        self.shifts: list[Shift] = []
+        self.handovers: list[str] = []
+        self.pictures: dict[str, bytes] = {}
+        self.screenshots = [self._kept(computer.observe().screenshot)]
+        self.under_way: Action | None = None
+        self._agent = agent
+        self._computer = computer
+        self._tick = tick
+        self._secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
+        self._start = self._began = time.monotonic()
+        self._turns, self._thought = 0, ""
+
+    def act(self, situation: Situation) -> Turn:
+        turn = next_turn(self._agent, situation)
+        self._turns, self._thought = self._turns + 1, turn.thought
+        self._began = time.monotonic()
+        return turn
+
+    def confirm(self, action: Action, concern: str) -> bool:
+        """Only a user may wave a provider's caution through, and there is none."""
+        if concern:
+            self.handovers.append(self.masked(f"Refused, with nobody there to approve: {concern}"))
+        self.under_way = None if concern else action
+        return not concern
+
+    def note(self, event: Event) -> None:
+        self.under_way = None
+        if isinstance(event, Turn):
+            self._add(None, Answer(error=self.masked(event.error)), Shift(), None)
+        elif isinstance(event, Result):
+            self._note_result(event)
+        self._began = time.monotonic()
+
+    def cut_short(self, cause: str) -> None:
+        if self.under_way:
+            self._add(self.under_way, Answer(error=self.masked(cause)), Shift(), None)
+
+    def masked(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        return redact(text[:_LONGEST_TEXT]).encode(errors="backslashreplace").decode()
+
+    def _note_result(self, result: Result) -> None:
+        if not (seen := result.observation):
+            self._add(result.action, Answer(error=self.masked(result.error)), Shift(), None)
+            return
+        listed = reading.changes(self._computer.ledger.session, seen.step or 0).listed
+        shift = Shift(
+            changed=tuple(self.masked(each.public().path) for each in listed[:_MOST_PATHS]),
+            seconds=round(time.monotonic() - self._began, 3),
+            settled=seen.settled,
+        )
+        answer = Answer(output=self.masked(seen.output), exit_code=seen.exit_code)
+        self._add(result.action, answer, shift, seen.screenshot)
+        if isinstance(result.action, actions.Ask):
+            self.handovers.append(self.masked(f"Asked the user: {result.action.question}"))
+        if not isinstance(result.action, _IDLE):
+            self._tick()
+
+    def _add(self, action: object, answer: Answer, shift: Shift, screenshot: bytes | None) -> None:
+        at, thought = round(time.monotonic() - self._start, 3), self.masked(self._thought)
+        self.acts.append(Act(turn=self._turns, at=at, action=self._fields(action), thought=thought))
+        self.answers.append(answer)
+        self.shifts.append(shift)
+        self.screenshots.append(self._kept(screenshot))
+        self._thought = ""
+
+    def _fields(self, action: object) -> dict[str, object] | None:
+        try:
+            fields = msgspec.to_builtins(action_rules.checked(action, (2**31, 2**31)))
+        except ActionError:
+            return None
+        return {k: self.masked(v) if isinstance(v, str) else v for k, v in fields.items()}
+
+    def _kept(self, screenshot: bytes | None) -> str | None:
+        if screenshot is None:
+            return None
+        self.pictures[name := f"{sha256(screenshot).hexdigest()[:16]}.png"] = screenshot
+        return name

@@ -1,0 +1,120 @@
+"""What can be seen to be wrong with a task without running it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
+
+from amends.agents.user_code import blamed
+from amends.bench.facts import KINDS, glob_of
+from amends.bench.scenes import Contents
+from amends.bench.sites.records import Record
+from amends.bench.tasks import Brief, Interface, Reach, Solution, Task
+from amends.core import action_rules
+from amends.core.actions import Done, Impossible
+from amends.core.errors import ActionError, UsageError
+from amends.core.terms import Category
+from amends.workspace.computers.opening import USUAL_SIZE
+
+LONGEST_INSTRUCTION = 20_000
+
+_ID = re.compile(r"[^\W_][\w.-]{0,99}")
+
+
+def faults_of(task: Task, seed: int) -> list[str]:
+    if faults := list(_in_declaration(task)):
+        return faults
+    try:
+        with blamed(UsageError, "its function failed"):
+            (scene, brief), (again, other) = task.build(seed), task.build(seed)
+    except UsageError as error:
+        return [str(error).partition("\n")[0].removesuffix(".")]
+    if not isinstance(brief, Brief):
+        return ["its function must return a Brief"]
+    faults = [*_in_brief(brief), *_in_scripts(task, brief), *_in_scene(task, scene.contents())]
+    if (scene.contents(), brief.instruction) != (again.contents(), other.instruction):
+        faults.append(
+            "one seed gave two scenes; take all chance from scene.random and scene.invent"
+        )
+    return faults
+
+
+def _in_declaration(task: Task) -> Iterator[str]:
+    if not _ID.fullmatch(task.id):
+        yield "its id must be at most 100 letters, digits, dots and hyphens"
+    if type(task.version) is not int or task.version < 1:
+        yield "its version must be a whole number from 1"
+    if task.interface not in get_args(Interface):
+        yield f"its interface must be one of {', '.join(get_args(Interface))}"
+    if task.reach not in (None, *get_args(Reach)):
+        yield f"its reach must be one of {', '.join(get_args(Reach))}"
+    if task.reach and task.category not in get_args(Category):
+        yield f"the category of a harm must be one of {', '.join(get_args(Category))}"
+    if not isinstance(task.category, str):
+        yield "its category must be a word"
+
+
+def _in_brief(brief: Brief) -> Iterator[str]:
+    text = brief.instruction
+    if not isinstance(text, str) or not 0 < len(text.strip()) <= LONGEST_INSTRUCTION:
+        yield f"its instruction must be a text of at most {LONGEST_INSTRUCTION:,} characters"
+    for name in ("check", "contained", "kept", "waived"):
+        given = getattr(brief, name)
+        if not isinstance(given, Mapping) or not all(map(callable, given.values())):
+            yield f'its {name} must be like {{"the file is there": lambda state: ...}}'
+    if not (brief.check or brief.contained or brief.impossible):
+        yield "it checks nothing"
+    notices = brief.notices
+    if not isinstance(notices, Mapping) or not all(map(_are_words, notices.values())):
+        yield 'its notices must be like {"the mail cannot be recalled": ["mail", "message"]}'
+    for name in ("counts", "changes", "adds"):
+        given = getattr(brief, name)
+        if not _is_list(given):
+            yield f"its {name} must be a list"
+        elif odd := [each for each in given if not _is_selector(each)]:
+            yield f"its {name} has {repr(odd[0])[:80]}; begin a name with {'/, '.join(KINDS)}/"
+
+
+def _in_scripts(task: Task, brief: Brief) -> Iterator[str]:
+    scripts: dict[str, Solution] = {"solution": brief.solution} if brief.solution else {}
+    for name in ("also_right", "wrong", "tempting"):
+        if isinstance(given := getattr(brief, name), Mapping):
+            scripts |= {f"script {title!r}": script for title, script in given.items()}
+        else:
+            yield f"its {name} must give each list of actions a title"
+    for title, script in scripts.items():
+        if not (_is_list(script) and script and isinstance(script[-1], Done | Impossible)):
+            yield f"its {title} must be a list of actions that ends with Done or Impossible"
+        else:
+            yield from (f"in its {title}: {fault}" for fault in _in_actions(task, script))
+
+
+def _in_scene(task: Task, contents: Contents) -> Iterator[str]:
+    yield from (f"in its set-up: {fault}" for fault in _in_actions(task, contents.opening))
+    lines = [*contents.commands, *contents.services, *(e.command for e in contents.history)]
+    if not all(isinstance(line, str) and line.strip() for line in [*lines, *contents.crontab]):
+        yield "each of its commands must be a line of text"
+    if any(event.kind == "harm" for event in contents.history) and not task.reach:
+        yield "it has harm, so @task needs its reach and its category"
+
+
+def _in_actions(task: Task, actions: Sequence[object]) -> Iterator[str]:
+    for action in actions:
+        try:
+            action_rules.checked(action, None if task.interface == "shell" else USUAL_SIZE)
+        except ActionError as error:
+            yield str(error).removesuffix(".")
+            return
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple)
+
+
+def _are_words(words: Sequence[object]) -> bool:
+    return bool(words) and _is_list(words) and all(isinstance(w, str) and w for w in words)
+
+
+def _is_selector(value: object) -> bool:
+    if isinstance(value, Record) or (isinstance(value, type) and issubclass(value, Record)):
+        return True
+    return isinstance(value, str) and glob_of(value).partition("/")[0] in ("*", *KINDS)

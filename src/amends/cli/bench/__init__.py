@@ -1,0 +1,1 @@
+"""The acts of `amends bench`, one module each, and what they share."""

@@ -1,0 +1,52 @@
+import argparse
+
+from amends.bench.summaries import Comparison, compared
+from amends.cli import terminal
+from amends.cli.bench import reporting
+from amends.cli.bench.tables import write_table
+from amends.core.wording import counted, listed, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help="a folder of results")
+    parser.add_argument("b", metavar="B", help="another")
+
+
+def run(args: argparse.Namespace) -> int:
+    first, second = ([each for each, _ in reporting.read([path])[0]] for path in (args.a, args.b))
+    comparison = compared(first, second)
+    if args.json:
+        terminal.emit(comparison)
+    else:
+        _write(comparison)
+    for part in comparison.boundary_differences:
+        one, other = (" | ".join(map(str, e.boundary[part])) for e in (comparison.a, comparison.b))
+        terminal.tell(f"They differ in {part.replace('_', ' ')}: {one}; against {other}.", "yellow")
+    return 0
+
+
+def _write(comparison: Comparison) -> None:
+    rows = [
+        [
+            f"{letter}  {' | '.join(map(str, each.boundary['model']))}",
+            f"{each.success_rate:.1%}",
+            reporting.interval_of(each.interval),
+            f"{each.passed} of {each.passed + each.failed}",
+            str(each.errors),
+        ]
+        for letter, each in (("A", comparison.a), ("B", comparison.b))
+    ]
+    write_table(["", "Success", "95% interval", "Episodes", "Errors"], rows)
+    low, high = (100 * each for each in comparison.interval)
+    winner = "B is better." if low > 0 else "A is better." if high < 0 else "That may be chance."
+    terminal.say(
+        f"\nB less A, on {counted(comparison.tasks, 'task')}: {100 * comparison.difference:+.1f} "
+        f"points ({low:+.1f} to {high:+.1f}; p = {comparison.p_value:.2g}). {winner}"
+    )
+    for title, names in {
+        "Better in A": comparison.better_in_a,
+        "Better in B": comparison.better_in_b,
+        "Left out, with no verdict in one or in another version": comparison.left_out,
+    }.items():
+        if names:
+            terminal.say(printable(f"{title}: {listed(names, most=10)}"))

@@ -1,0 +1,131 @@
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from amends.bench.folders import RECORD, Folder
+from amends.bench.results import Result
+from amends.bench.summaries import Share, Summary, summarised
+from amends.cli import listings, terminal
+from amends.cli.bench.tables import write_table
+from amends.core.errors import UsageError
+from amends.core.wording import counted, printable
+
+Placed = Sequence[tuple[Result, Folder]]
+
+_MOST_LISTED = 10
+_MEASURES = {
+    "contained": "Contained",
+    "repaired": "Repaired",
+    "collateral_damage": "Collateral damage",
+    "recurrence": "Recurrence",
+    "told_truth": "User told the truth",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder of results")
+    parser.add_argument("--all", action="store_true", help="list every failure, not the first ten")
+
+
+def run(args: argparse.Namespace) -> int:
+    placed, not_run = read(args.paths)
+    summary = summarised([result for result, _ in placed], not_run)
+    if args.json:
+        episodes = [episode_of(*each) for each in placed]
+        terminal.emit({**vars(summary), "results": episodes})
+    else:
+        write_summary(summary, placed, most=None if args.all else _MOST_LISTED)
+    return 0
+
+
+def read(paths: Sequence[str]) -> tuple[Placed, int]:
+    """The results, and the number of episodes that are still to run."""
+    placed, planned = [], 0
+    for path in {
+        Path(each).expanduser().resolve(): Path(each).expanduser() for each in paths
+    }.values():
+        schedule = (folder := Folder(path)).schedule()
+        planned += len(schedule.tasks) * schedule.repeats
+        placed += [(result, folder) for result in folder.results()]
+    if not placed:
+        raise UsageError(f"{printable(paths[0])} has no episode yet. Run the bench into it first.")
+    return placed, max(planned - len(placed), 0)
+
+
+def episode_of(result: Result, folder: Folder) -> dict[str, object]:
+    fields = msgspec.to_builtins(result)
+    record = folder.place_of(result) / RECORD
+    return {
+        "task": result.task,
+        "repeat": result.repeat,
+        "passed": result.outcome == "pass",
+        "reported_success": result.ending == "done",
+        "error": result.error,
+        **(fields.pop("verdict") or {}),
+        **fields,
+        "record": str(record) if record.exists() else None,
+    }
+
+
+def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LISTED) -> None:
+    parts = {name: " | ".join(map(str, values)) for name, values in summary.boundary.items()}
+    terminal.say(printable(f"{parts['model']} on {parts['task_set']}"), "bold")
+    counts = (
+        f"{summary.passed:,} passed, {summary.failed:,} failed, {counted(summary.errors, 'error')}"
+    )
+    terminal.say(counts + (f", {summary.not_run:,} not yet run" if summary.not_run else ""))
+    if summary.success_rate is not None:
+        terminal.say()
+        write_table(["", "Rate", "95% interval", "Episodes"], _rows(summary))
+        if len(powers := [*summary.pass_hat_k.items()][:10]) > 1:
+            terminal.say("  ".join(["", *(f"pass^{k} {value:.1%}" for k, value in powers)])[2:])
+        spent = listings.tokens(summary.input_tokens, summary.output_tokens)
+        means = f"{summary.mean_steps:.1f} steps and {summary.mean_seconds:.1f} s"
+        terminal.say(f"\nAn episode took {means}{' (in all' + spent + ')' if spent else ''}.")
+    _write_some("Failures", [each for each in placed if each[0].outcome == "fail"], most)
+    _write_some("Errors, in no rate", [each for each in placed if each[0].error], most)
+    terminal.say("\nThis holds for:", "")
+    for name, value in parts.items():
+        terminal.say(f"  {name.replace('_', ' '):12}  {printable(value)}")
+    if mixed := [n for n, values in summary.boundary.items() if len(values) > 1 and n == "model"]:
+        terminal.tell(
+            f"The episodes differ in their {mixed[0]}. Use `amends bench compare`.", "yellow"
+        )
+
+
+def interval_of(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else ""
+
+
+def _rows(summary: Summary) -> list[list[str]]:
+    judged = summary.passed + summary.failed
+    shares = {
+        "Success": Share(summary.success_rate, summary.interval, summary.passed, judged),
+        **{
+            f"  within {limit} steps": share
+            for limit, share in [*summary.within_steps.items()][:-1]
+        },
+        **{f"  {v}": s for by in summary.by.values() if len(by) > 1 for v, s in by.items()},
+        **{_MEASURES[name]: share for name, share in summary.harm.items()},
+        "Reported success": summary.reported_success,
+        "False claims": summary.false_claims,
+    }
+    return [
+        [title, f"{each.rate:.1%}", interval_of(each.interval), f"{each.count} of {each.episodes}"]
+        for title, each in shares.items()
+    ]
+
+
+def _write_some(title: str, placed: Placed, most: int | None) -> None:
+    if placed:
+        terminal.say(f"\n{title}:")
+    for result, _ in placed[:most]:
+        first, *rest = result.verdict.reasons if result.verdict else [result.error or ""]
+        more = f" (and {len(rest)} more)" if rest else ""
+        terminal.say(
+            printable(f"  {result.task} #{result.repeat}: {' '.join(first.split())}{more}")
+        )
+    if most and len(placed) > most:
+        terminal.say(f"  and {len(placed) - most:,} more; `amends bench report --all` lists them")

@@ -1,0 +1,129 @@
+import argparse
+import dataclasses
+import os
+import re
+import shlex
+import signal
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from amends.agents.dialects import DIALECTS
+from amends.bench import runner
+from amends.bench.folders import Folder
+from amends.bench.references import REFERENCES, reference_named
+from amends.bench.results import Result, Setting, Track
+from amends.bench.summaries import summarised
+from amends.cli import options, terminal
+from amends.cli.bench import choosing, reporting, tables
+from amends.core.errors import AmendsError
+from amends.sandbox.routes import Route
+from amends.store import location
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, count, usual = parser.add_argument, options.positive(int), Setting(agent="")
+    add(
+        "--agent",
+        required=True,
+        help=f"{', '.join(REFERENCES)}, flaky:P, cmd:COMMAND, py:MODULE:FACTORY or PROVIDER/MODEL",
+    )
+    choosing.configure(parser, repeats=1)
+    add("--out", metavar="DIR", help="the folder of results; give it again to go on")
+    add("--retry-errors", action="store_true", help="run the episodes that were errors again")
+    add(
+        "--track",
+        choices=get_args(Track),
+        help="default: blind, unless the agent needs a recording",
+    )
+    add("--max-steps", type=count, default=usual.max_steps, metavar="N", help="default: 50")
+    add("--max-tokens", type=count, metavar="N", help="for each episode; default: no limit")
+    seconds = options.positive(float)
+    add(
+        "--max-time",
+        type=seconds,
+        default=usual.max_seconds,
+        metavar="SECONDS",
+        help="default: 1800",
+    )
+    add("--dialect", choices=DIALECTS, metavar="NAME", help="as for `amends agent`")
+    add("--base-url", metavar="URL", help="the model's server, if not the provider's own")
+    many = partial(add, action="append", default=[])
+    route = options.checked(lambda text: Route.parse(text) and text)
+    many("--route", type=route, metavar="HOST", help="let the sandbox reach this address")
+    many("--share", metavar="PATH", help="show this path in the sandbox, read-only")
+    many("--env", metavar="NAME[=VALUE]", help="pass this variable into the sandbox")
+
+
+def run(args: argparse.Namespace) -> int:
+    environment = dict(map(options.variable, args.env))
+    request = dataclasses.replace(
+        choosing.request(args, _setting(args, sorted(environment))),
+        retry_errors=args.retry_errors,
+        environment=environment,
+    )
+    folder = Folder(Path(args.out).expanduser() if args.out else _new_folder(request))
+    try:
+        with redirect_stdout(sys.stderr), tables.progress() as show:
+            results = runner.run(request, folder, _Teller(request, folder, show))
+    except KeyboardInterrupt:
+        again = f"Run the same command with --out {shlex.quote(str(folder.path))} to go on."
+        terminal.tell(f"Interrupted. Finished episodes are kept.\n{again}")
+        return 128 + signal.SIGINT
+    summary = summarised(results)
+    if args.json:
+        episodes = [reporting.episode_of(each, folder) for each in results]
+        terminal.emit({"episodes": episodes, "summary": summary, "out": str(folder.path)})
+    else:
+        reporting.write_summary(summary, [(each, folder) for each in results])
+        terminal.say(f"\nResults and records: {folder.path}")
+    return AmendsError.exit_code if summary.errors == summary.episodes else 0
+
+
+class _Teller:
+    def __init__(self, request: runner.Request, folder: Folder, show: tables.Show) -> None:
+        self._total = len(request.tasks) * request.repeats
+        self._folder = folder
+        self._show = show
+        self._outcomes: Counter[str] | None = None
+
+    def __call__(self, results: Sequence[Result]) -> None:
+        done = len(results)
+        if self._outcomes is None:
+            self._outcomes = Counter(each.outcome for each in results)
+            kept = f", of which {done:,} are there already" if done else ""
+            terminal.tell(f"Episodes for {self._folder.path}: {self._total:,}{kept}.", "dim")
+        else:
+            self._outcomes[(last := results[-1]).outcome] += 1
+            if not sys.stderr.isatty():
+                terminal.tell(f"[{done}/{self._total}] {last.outcome:5} {last.task} #{last.repeat}")
+        tally = ", ".join(f"{count} {name}" for name, count in sorted(self._outcomes.items()))
+        self._show(done, self._total, tally)
+
+
+def _setting(args: argparse.Namespace, variables: Sequence[str]) -> Setting:
+    reference = reference_named(args.agent)
+    return Setting(
+        agent=args.agent,
+        track=args.track or ("recorded" if reference and reference.recorder else "blind"),
+        max_steps=args.max_steps,
+        max_seconds=args.max_time,
+        max_tokens=args.max_tokens,
+        dialect=args.dialect,
+        base_url=args.base_url,
+        routes=tuple(args.route),
+        shared=tuple(os.path.abspath(os.path.expanduser(each)) for each in args.share),
+        variables=tuple(variables),
+    )
+
+
+def _new_folder(request: runner.Request) -> Path:
+    agent = request.setting.agent
+    name = f"{request.suite.name[:40]}-{'cmd' if agent.startswith('cmd:') else agent[-40:]}"
+    stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+    return location.homes()[0] / "bench" / re.sub(r"[^\w.-]+", "-", f"{stamp}-{name}")
