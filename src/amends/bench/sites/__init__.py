@@ -1,0 +1,1 @@
+"""Four web applications for scenes: mail, chat, posts and a shop. See docs/bench-sites.md."""
