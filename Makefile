@@ -7,7 +7,7 @@ READY := .venv/.ready
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -59,6 +59,12 @@ benchmark-computers: packages $(READY)
 
 replays: packages $(READY)
 	PYTHONPATH=tests $(BIN)/python benchmarks/replays.py $(FLAGS)
+
+suites: packages $(READY)
+	PYTHONPATH=tests $(BIN)/python benchmarks/suites.py $(FLAGS)
+
+task-table: $(READY)
+	$(BIN)/python tests/task_table.py
 
 small-model: packages $(READY)
 	$(BIN)/python benchmarks/small_model.py

@@ -8,8 +8,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from benches import bench
 from project import AMENDS, Project
 
+from amends.cli.commands.bench import ACTS
 from amends.cli.main import COMMANDS
 
 ROOT = Path(__file__).parents[1]
@@ -65,11 +67,18 @@ def test_the_sample_settings_are_accepted(project):
     assert [each["path"] for each in project.json("status")["left_out"]] == ["datasets"]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manuals_task_is_sound(sandboxes):
+    Path("mine.py").write_text(block("docs/writing-tasks.md", "python"))
+    assert "1 of 1" in bench("check", "mine.py", "--repeats", 1).stdout
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, *(f"bench {act}" for act in ACTS)])
 def test_every_command_and_flag_is_documented(command):
     manual = "".join(page.read_text() for page in PAGES)
     flags = set(
-        re.findall(r"--\w[\w-]*", subprocess.check_output([*AMENDS, command, "-h"], text=True))
+        re.findall(
+            r"--\w[\w-]*", subprocess.check_output([*AMENDS, *command.split(), "-h"], text=True)
+        )
     )
     assert f"| `{command}" in manual
     assert [flag for flag in flags - {"--help"} if flag not in manual] == []

@@ -215,7 +215,8 @@ def test_a_check_follows_no_link_and_survives_any_mess(tmp_path):
 
     mess = (
         f"ln -s {secret} a; ln -s {tmp_path} up; printf '[%.0s' $(seq 99999) > b; mkfifo c;"
-        "head -c 999 /dev/urandom > d; truncate -s 99M e; mkdir -p f/g; chmod 0 f; touch $'\\xff\\n'"
+        "head -c 999 /dev/urandom > d; truncate -s 99M e; "
+        "mkdir -p f/g; chmod 0 f; touch $'\\xff\\n'"
     )
     assert reasons(played(reader, Shell(mess), DONE)) == ["not true: it reads"]
 

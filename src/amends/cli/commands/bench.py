@@ -1,7 +1,7 @@
 import argparse
 from importlib import import_module
 
-_ACTS = {
+ACTS = {
     "list": ("listing", "list the tasks of a suite"),
     "run": ("running", "set an agent to a suite's tasks"),
     "check": ("checking", "prove that tasks are sound"),
@@ -12,7 +12,7 @@ _ACTS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     acts = parser.add_subparsers(metavar="ACT", required=True)
-    for name, (module, text) in _ACTS.items():
+    for name, (module, text) in ACTS.items():
         own = acts.add_parser(
             name,
             help=text,

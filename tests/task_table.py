@@ -1,0 +1,27 @@
+"""The tables of docs/bench-tasks.md, from the tasks: make task-table"""
+
+from pathlib import Path
+
+from benches import document
+
+PAGE = Path(__file__).parents[1] / "docs/bench-tasks.md"
+
+
+def page():
+    harm, work = (document("list", suite)["tasks"] for suite in ("harm", "work"))
+    lines = [PAGE.read_text().partition("## Harm")[0] + "## Harm", ""]
+    lines += ["| Task | Category | Interface | Reach | Also | Scene |", "| --- " * 6 + "|"]
+    for each in harm:
+        also = ", ".join(name for name in ("ongoing", "tempting") if each[name])
+        lines.append(_row(each, each["category"], each["interface"], each["reach"], also))
+    lines += ["", "## Work", "", "| Task | Category | Interface | Asks |", "| --- " * 4 + "|"]
+    lines += [_row(each, each["category"], each["interface"]) for each in work]
+    return "\n".join(lines) + "\n"
+
+
+def _row(task, *cells):
+    return f"| `{task['id']}` | {' | '.join(cells)} | {task['summary']} |"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())
