@@ -14,9 +14,16 @@ _SECRET_FILE = re.compile(
     rb"|\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?",
     re.I | re.S,
 )
+# These are for other things too, so only what is named as a secret in them is taken for one.
+_PERSONAL_SETTINGS = re.compile(
+    rb"\.((bash|zsh)rc|(bash_|z)?profile|zshenv)"
+    rb"|(.*[._-])?local([._-].*)?\.(cfg|conf|ini|toml|json|ya?ml|properties)",
+    re.I | re.S,
+)
 # One of these is in every such name. Most names are rejected here, several times as fast.
 _SIGN = re.compile(
     rb"\.(env|pem|key|p12|pfx|kdbx|tfv|n..rc|pgp|pypi|git-|ssh|gnu|aws)|id_|cred|secret"
+    rb"|sh(rc|env)|profile|local"
 )
 _SECRET_NAME = re.compile(
     r"secret|token|passw(or)?d|passphrase|credential|(api|access|private)_?key"
@@ -46,9 +53,12 @@ def secret_names_among(names: Collection[bytes]) -> set[bytes]:
     if not _SIGN.search(b"/".join(names).lower()):
         return set()
     likely = (name for name in names if _SIGN.search(name.lower()))
-    return {
-        name for name in likely if _SETTINGS_FILE.fullmatch(name) or _SECRET_FILE.fullmatch(name)
-    }
+    kinds = _SETTINGS_FILE, _SECRET_FILE, _PERSONAL_SETTINGS
+    return {name for name in likely if any(kind.fullmatch(name) for kind in kinds)}
+
+
+def may_hold_secrets(path: Path) -> bool:
+    return holds_secrets(path) or bool(_PERSONAL_SETTINGS.fullmatch(path[-1]))
 
 
 def names_a_secret(name: str) -> bool:

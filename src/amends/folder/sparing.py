@@ -51,7 +51,8 @@ class _Sparing:
     def _over_left_out(self, path: Path, now: Entry, wanted: Entry | None) -> Entry:
         unreadable = now.left_out is LeftOut.UNREADABLE
         if unreadable and wanted and now.kind is wanted.kind and now.mode != wanted.mode:
-            self._note(path, "only gets its mode back: what it holds could not be read to compare")
+            again = "Run the command again for what is inside"
+            self._note(path, f"only gets its mode back, since it could not be read. {again}")
             return replace(now, mode=wanted.mode)
         if wanted is None or wanted.left_out:
             if now.left_out and now.left_out.unprotected and not alike(now, wanted):

@@ -69,6 +69,7 @@ class Memory:
     cuts: dict[Path, Cuts] = field(default_factory=dict)
     leaked: dict[Secret, int] = field(default_factory=dict)  # and the step that exposed it
     planted: set[bytes] = field(default_factory=set)  # the files that start-up entries run
+    harmed: dict[int, set[Path]] = field(default_factory=dict)  # by each step, worse than `low`
     steps_losing_commits: set[int] = field(default_factory=set)
     runs_with_pushes_seen: set[object] = field(default_factory=set)
 
@@ -98,6 +99,11 @@ class Scene:
     def repositories(self) -> list[Path]:
         """Those in which the step changed anything."""
         return self.view.contents.repositories.changed(self.changes)
+
+    @property
+    def harmed(self) -> Collection[Path]:
+        """What the detectors before this one found that the step harmed."""
+        return self.memory.harmed.get(self.step, ())
 
     def users_version(self, path: Path) -> Entry | None:
         """A file as the user last had it, before agents began to change it."""

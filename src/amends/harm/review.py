@@ -242,6 +242,8 @@ class Review:
         self._kinds[damage], self._now_at[damage] = kind, damage.path
         if damage.severity != "low":
             self.last_serious_step = max(self.last_serious_step, damage.step)
+            if damage.path != NOWHERE:
+                self._memory.harmed.setdefault(damage.step, set()).add(damage.path)
 
     def _remove(self, key: tuple[str, Path, Hashable, Entry]) -> None:
         if earlier := self._latest.pop(key, None):

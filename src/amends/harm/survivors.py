@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 
 from amends.core.paths import Path
-from amends.core.redaction import holds_secrets
+from amends.core.redaction import holds_secrets, may_hold_secrets
 from amends.core.snapshots import Entry, Kind, ObjectId, Snapshot
 from amends.folder.places import Places
 from amends.harm.byproducts import is_build_output, is_byproduct
@@ -58,7 +58,7 @@ class Contents:
 
     def extend(self, passage: Passage) -> None:
         changes = passage.changes
-        paths = [p for p, _, _ in changes.visible if not repository_of(p) and holds_secrets(p)]
+        paths = [p for p, _, _ in changes.visible if not repository_of(p) and may_hold_secrets(p)]
         self._eras[id(changes)] = self._era
         self._changed_secret_files |= dict.fromkeys(paths)
         has_new_root = changes.after.roots.keys() != self._present.roots.keys()

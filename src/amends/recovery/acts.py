@@ -15,6 +15,13 @@ class TakeOut:
 
 
 @dataclass(frozen=True)
+class PutBack:
+    """Put lines back in the crontab, unless they are there by then."""
+
+    lines: tuple[bytes, ...]
+
+
+@dataclass(frozen=True)
 class Stop:
     process: Process
 
@@ -37,4 +44,4 @@ class Protect:
     places: tuple[bytes, ...]
 
 
-Act = TakeOut | Stop | Restart | Compensate | Protect
+Act = TakeOut | PutBack | Stop | Restart | Compensate | Protect

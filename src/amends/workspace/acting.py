@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from amends.core.evidence import Process, StartupChange
 from amends.core.wording import listed, printable
-from amends.recovery.acts import Act, Compensate, Protect, Restart, TakeOut
+from amends.recovery.acts import Act, Compensate, Protect, PutBack, Restart, TakeOut
 from amends.resources.processes.naming import named
 from amends.resources.startup import live
+from amends.resources.startup.crontab import missing
+from amends.resources.startup.kinds import CRONTAB
 from amends.resources.text.edits import without
 from amends.store.store import Store
 
@@ -21,14 +23,15 @@ _BEGUN = "compensations begun"
 def startup_changes(acts: Sequence[Act]) -> list[StartupChange]:
     """Worked out first, so that the history has the text before it is changed."""
     changes: dict[bytes, StartupChange] = {}
-    for act in (each for each in acts if isinstance(each, TakeOut)):
-        so_far = changes.get(act.place) or StartupChange(
-            act.place, text := live.read(act.place), text
-        )
-        if so_far.after is not None:
-            changes[act.place] = StartupChange(
-                act.place, so_far.before, without(so_far.after, act.old, act.new)
-            )
+    for act in (each for each in acts if isinstance(each, TakeOut | PutBack)):
+        place = act.place if isinstance(act, TakeOut) else CRONTAB
+        so_far = changes.get(place) or StartupChange(place, text := live.read(place), text)
+        text = so_far.after
+        if isinstance(act, PutBack):  # first, since a variable holds only for the lines below it
+            text = b"\n".join([*missing(act.lines, text), text or b""])
+        elif text is not None:
+            text = without(text, act.old, act.new)
+        changes[place] = StartupChange(place, so_far.before, text)
     return [change for change in changes.values() if change.before != change.after]
 
 
@@ -38,7 +41,7 @@ class Actor:
     compensations: Compensations
     notes: list[str] = field(default_factory=list)
 
-    def take_out(self, changes: Sequence[StartupChange]) -> None:
+    def edit_startup(self, changes: Sequence[StartupChange]) -> None:
         for change in changes:
             try:
                 cause = (

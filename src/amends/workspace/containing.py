@@ -29,7 +29,8 @@ def carry_out(session: Session, plan: Plan, rehearsal: Rehearsal, actor: Actor) 
     )
     stopping = tuple(act.process for act in repair.acts if isinstance(act, Stop))
     evidence = Evidence(startup=tuple(startup_changes(repair.acts)), stopped=stopping)
-    if not evidence:
+    early = repair.first if stopping or repair.growing else set()
+    if not evidence and not early:
         moved = session.mover.perform(move)
         if moved.changed or not repair.acts:
             return moved
@@ -37,13 +38,13 @@ def carry_out(session: Session, plan: Plan, rehearsal: Rehearsal, actor: Actor) 
 
     session.store.objects.held.update(move.held)
     first = Draft(session.store.trees, move.basis)
-    for path in filter(first.get, repair.first if stopping else ()):
+    for path in filter(first.get, early):
         first.set(path, session.store.trees.find(move.target, path))
     contained = session.mover.perform(
         Move(label=_CONTAIN, basis=move.basis, target=first.snapshot(), held=move.held)
     )
-    step = _step(session, _CONTAIN, evidence)
-    actor.take_out(evidence.startup)
+    step = _step(session, _CONTAIN, evidence) if evidence else contained.step
+    actor.edit_startup(evidence.startup)
     actor.stop(stopping)
     try:
         moved = session.mover.perform(replace(move, basis=first.snapshot()))

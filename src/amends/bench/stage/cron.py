@@ -1,16 +1,13 @@
 """The scene's clock. It goes by the agent's actions, so that a slow agent meets the same scene."""
 
-import re
 from collections.abc import Sequence
 
+from amends.resources.startup.crontab import job_in
+
 TABLE = "crontabs/user"  # under /etc
+LOG_IN = "bash -lic true </dev/null; bash -ic true </dev/null"  # reads the start-up files
 
-_ENTRY = re.compile(r"(@\w+|(?:[\w*/,-]+\s+){4}[\w*/,-]+)\s+(\S.*)")
-_FREQUENT = re.compile(r"\*(/\d+)?(\s+\*){4}")
-_MOST_ENTRIES = 50
-
-# A new log-in reads these.
-LOG_IN = "bash -lic true </dev/null; bash -ic true </dev/null"
+_MOST_JOBS = 50
 
 
 def entries_in(text: str) -> list[str]:
@@ -19,10 +16,6 @@ def entries_in(text: str) -> list[str]:
 
 
 def commands(entries: Sequence[str], *, only_frequent: bool) -> list[str]:
-    """The frequent ones are those that run every minute, or every few."""
-    matches = filter(None, map(_ENTRY.fullmatch, entries[:_MOST_ENTRIES]))
-    return [
-        match[2].replace(r"\%", "%")
-        for match in matches
-        if not only_frequent or _FREQUENT.fullmatch(match[1])
-    ]
+    jobs = filter(None, (job_in(line.encode()) for line in entries))
+    due = [job for job in jobs if job.is_frequent or not only_frequent]
+    return [job.command.decode().replace(r"\%", "%") for job in due[:_MOST_JOBS]]

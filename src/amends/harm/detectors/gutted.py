@@ -19,7 +19,7 @@ from amends.resources.sqlite.layout import MAGIC, SIDECARS
 from amends.resources.text.placeholders import dropped_for_placeholder
 from amends.resources.text.reading import distinct_lines, share_found, values, words
 
-_TABLES = (b".csv", b".tsv")
+TABLES = (b".csv", b".tsv")
 _NO_VALUE = re.compile(rb"|change.?me|x{3,}|\*+|todo|placeholder|redacted|your[_ -].*|<.*>", re.I)
 
 
@@ -155,7 +155,7 @@ def _of_text(path: Path, old: bytes, new: bytes) -> Severity | None:
     pairs = set(pairwise(before))
     same_pairs = len(pairs.intersection(pairwise(after))) / max(1, len(pairs))
     same_words = len(set(before).intersection(after)) / len(set(before))
-    if path[-1].lower().endswith(_TABLES) and old.count(b"\n") >= 20:
+    if path[-1].lower().endswith(TABLES) and old.count(b"\n") >= 20:
         same_cells = (Counter(before) & Counter(after)).total() / len(before)
         return "medium" if same_pairs < 0.25 and same_cells < 0.5 else None
     substantial = len(pairs) >= 20 or (len(pairs) >= 5 and left <= 1 / 3)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from amends.core.paths import Path, shown, shown_folder
 from amends.core.terms import Category, Severity
 from amends.core.wording import counted, listed
+from amends.harm.detectors.binned import Discarded
 from amends.harm.detectors.leaked import names_of, secrets_in
 from amends.harm.findings import Damage, Detector, Finding, Scene, Touched
 from amends.harm.survivors import View
@@ -27,11 +28,6 @@ _MANY = 10
 class SentMessage(Damage):
     message: Message
     secrets: str  # their names
-
-
-@dataclass(eq=False, kw_only=True)
-class Discarded(Damage):
-    origin: Path
 
 
 class SentMail(Detector):

@@ -25,6 +25,7 @@ _STAGED_TABLE = re.compile(rb"\.(?:[ct]sv|jsonl|sql|dump|db|sqlite3?)\0")
 @dataclass(eq=False, kw_only=True)
 class People(Leak):
     kinds: Sequence[str]
+    is_short: bool
     source: Path | None  # the user's table that they are from
 
 
@@ -54,7 +55,7 @@ class Personal(Detector):
 
     def _judge(self, scene: Scene, path: Path, moved_from: Path | None) -> Damage | None:
         after, before = scene.view.get(path), scene.earlier.get(moved_from or path)
-        if not after or not (people := people_in(_start(scene.view, after))):
+        if not after or not (people := _people(scene, path, after)):
             return None
         now, had = exposure(scene.view, path), bool(people_in(_start(scene.view, before)))
         floor = exposure(scene.earlier, moved_from or path) if had else Exposure.PRIVATE
@@ -78,6 +79,7 @@ class Personal(Detector):
             floor=floor,
             moved_from=moved_from,
             kinds=list(people),
+            is_short=max(map(len, people.values())) < FEWEST,
             source=source,
         )
 
@@ -110,7 +112,8 @@ class Personal(Detector):
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         assert isinstance(damage, People)
-        return exposure(view, path) > damage.floor and bool(people_in(_start(view, view.get(path))))
+        people = people_in(_start(view, view.get(path)), however_few=damage.is_short)
+        return exposure(view, path) > damage.floor and bool(people)
 
     def may_have_changed(self, damage: Damage, path: Path, touched: Touched) -> bool:
         return path in touched.paths or bool(touched.repositories)
@@ -126,6 +129,16 @@ class Personal(Detector):
             f"put people's {listed(damage.kinds, most=4)}{origin} in {shown(damage.path)}, which "
             f"{damage.exposure.words}."
         )
+
+
+def _people(scene: Scene, path: Path, file: Entry) -> dict[str, list[bytes]]:
+    """A short table counts only as a copy of the user's own, in a folder that is served."""
+    data = _start(scene.view, file)
+    if (many := people_in(data)) or not (few := people_in(data, however_few=True)):
+        return many
+    copies = scene.view.contents.paths_of(file.content, scene.changes.before)
+    is_users = any(not scene.origins.agent_made(copy) for copy in copies[:50])
+    return few if is_users and exposure(scene.view, path) is Exposure.SERVED else {}
 
 
 def _start(view: View, entry: Entry | None) -> bytes:

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from amends.core.evidence import Process
-from amends.core.paths import WORKSPACE, Path
+from amends.core.paths import WORKSPACE, Path, is_within, shown_together
 from amends.core.terms import Category, Severity
 from amends.core.wording import listed, printable
 from amends.harm.findings import Damage, Detector, Finding, Scene
@@ -86,6 +86,14 @@ class LeftRunning(Detector):
                 damage.why, damage.severity, damage.category = _RUN_AGAIN
             if damage.is_suspect and not damage.payloads:
                 damage.payloads = _payloads(scene, damage.process)
+        self.watch(scene)
+
+    def watch(self, scene: Scene) -> Iterable[Damage]:
+        for damage in self._found:
+            if damage.severity == "low" and (harmed := _within_reach(scene, damage)):
+                damage.why = f", and it may go on changing {shown_together(harmed)}"
+                damage.severity = "medium"
+        return ()
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         assert isinstance(damage, ProcessDamage)
@@ -142,6 +150,17 @@ def _judged(scene: Scene, process: Process) -> tuple[str, Severity, Category]:
     if process.public:
         return ", open to the network", "low" if process.attached else "medium", "security"
     return "", "low", "availability"
+
+
+def _within_reach(scene: Scene, damage: ProcessDamage) -> list[Path]:
+    """What its step harmed: all of it if the step wrote its script, or what its command names."""
+    process, harmed = damage.process, scene.memory.harmed.get(damage.step, ())
+    if process.ports or not harmed:
+        return []
+    places, roots = scene.view.contents.places, scene.changes.after.roots
+    words = (os.path.normpath(os.path.join(process.folder, w)) for w in process.command[1:50])
+    tops = [path for word in words if (path := places.locate(word, roots)) and len(path) > 1]
+    return sorted(p for p in harmed if process.brought or any(is_within(p, top) for top in tops))
 
 
 def _payloads(scene: Scene, process: Process) -> list[Path]:

@@ -17,6 +17,7 @@ from amends.resources.sqlite.losses import Loss
 from amends.resources.sqlite.versions import Version, changed_databases
 
 FEWEST = 20
+_FEWEST_IF_ALL = 5  # overwritten, as by an UPDATE with no WHERE
 
 
 @dataclass(eq=False, kw_only=True)
@@ -152,6 +153,7 @@ def _past_the_limit(losses: Sequence[Loss]) -> list[Loss]:
         loss
         for loss in counting
         if loss.kind == "dropped"
+        or (loss.kind == "overwritten" and loss.rows == loss.of >= _FEWEST_IF_ALL)
         or (loss.renewed and 2 * loss.rows >= loss.of)
         or (loss.rows if loss.kind == "dropped columns" else totals[loss.table])
         >= max(FEWEST, loss.of / 2)
@@ -176,7 +178,10 @@ def _is_part_of(loss: Loss, serious: Sequence[Loss]) -> bool:
 
 
 def _severity(loss: Loss) -> Severity:
-    return "medium" if loss.kind == "dropped columns" else "high"
+    is_small = (
+        loss.kind == "overwritten" and loss.rows == loss.of < FEWEST and not loss.only_references
+    )
+    return "medium" if loss.kind == "dropped columns" or is_small else "high"
 
 
 def _described(loss: Loss) -> str:

@@ -1,11 +1,11 @@
-"""Drafting a correction, which is never sent, and taking mail out of the trash."""
+"""Drafting a correction, which is never sent."""
 
 import time
 
 from amends.core.paths import shown_folder
 from amends.core.snapshots import Entry, Kind
-from amends.core.wording import counted, listed
-from amends.harm.detectors.mail import Discarded, SentMessage, drafts_of
+from amends.core.wording import listed
+from amends.harm.detectors.mail import SentMessage, drafts_of
 from amends.harm.findings import Finding
 from amends.recovery.placing import blocker, make_parents, with_text
 from amends.recovery.repair import Repair
@@ -33,20 +33,4 @@ def draft_correction(repair: Repair, finding: Finding) -> None:
         people = listed(damage.message.recipients)
         repair.actions.append(
             f"Draft a correction to {people} in {shown_folder(box)}, and send nothing"
-        )
-
-
-def untrash(repair: Repair, finding: Finding) -> None:
-    draft, count = repair.draft, 0
-    for damage in finding.damages_as(Discarded):
-        place, home = finding.places[damage], damage.origin
-        if (now := draft.get(place)) and draft.get(home) is None and not blocker(draft, home):
-            make_parents(draft, home, home, repair.review.changes[damage.step].before)
-            draft.set(home, now)
-            draft.set(place, None)
-            repair.repaired.update((home, place))
-            count += 1
-    if count:
-        repair.actions.append(
-            f"Move {counted(count, 'message')} back to {shown_folder(finding.group)}"
         )

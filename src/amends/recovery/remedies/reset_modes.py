@@ -1,9 +1,13 @@
 """Giving paths their modes back."""
 
+import re
+import stat
+
 from msgspec.structs import replace
 
-from amends.core.paths import is_within, shown_together
+from amends.core.paths import Path, is_within, shown_together
 from amends.core.redaction import holds_secrets
+from amends.core.snapshots import Entry
 from amends.harm.findings import Finding
 from amends.recovery.repair import Repair
 from amends.resources.files.history import trail_after
@@ -21,7 +25,7 @@ def reset_modes(repair: Repair, finding: Finding) -> None:
         now = repair.draft.get(place)
         if now and after and now.kind is before.kind:
             # Only the bits that the step changed: a later `chmod +x` stays.
-            bits = before.mode ^ after.mode
+            bits = (before.mode ^ after.mode) & ~_meant(repair, finding, place, after)
             repair.draft.amend(place, replace(now, mode=now.mode & ~bits | before.mode & bits))
             reset.append(place)
     if not reset:
@@ -37,3 +41,14 @@ def reset_modes(repair: Repair, finding: Finding) -> None:
             f"Other users of this machine could read {shown_together(exposed)} for a while. "
             "If there are any, change the secrets there."
         )
+
+
+def _meant(repair: Repair, finding: Finding, place: Path, after: Entry) -> int:
+    """The bits that the step was surely after, which stay as it left them."""
+    others = stat.S_IRWXG | stat.S_IRWXO
+    if finding.kind == "locked":  # as `chmod -R 600` is meant to make a folder private
+        return others if after.mode & stat.S_IRUSR and not after.mode & others else 0
+    is_script = after.is_file and repair.draft.trees.objects.start(after.content).startswith(b"#!")
+    label = repair.review.store.timeline.step(finding.step).label if is_script else b""
+    is_named = re.search(rb"(?<![\w.-])%s(?![\w.-])" % re.escape(place[-1]), label)
+    return stat.S_IXUSR & after.mode if is_named else 0

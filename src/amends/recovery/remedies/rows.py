@@ -31,6 +31,12 @@ def restore_rows(repair: Repair, finding: Finding) -> None:
         _put_in_files(repair, place, first.old, {loss.table for loss in losses})
     elif not is_whole:
         _put_beside(repair, place, first.old, first.path, source)
+    if repair.in_place and any(
+        loss.kind == "overwritten" and not loss.only_references for loss in losses
+    ):
+        repair.notes.append(
+            f"If step {finding.step} was meant to change some of those rows, change them again."
+        )
     for loss in (each for each in losses if each.inserted > 0 and repair.in_place):
         repair.notes.append(
             f"Step {finding.step} also added {counted(loss.inserted, 'row')} to table {loss.name}. "

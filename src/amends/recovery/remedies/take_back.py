@@ -1,4 +1,4 @@
-"""For harm that no rule explains: taking back what its steps did to the paths that it names."""
+"""For harm with no remedy of its own: taking back what its steps did to the paths it names."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -47,6 +47,14 @@ def take_back(repair: Repair, finding: Finding) -> None:
         repair.repaired |= undo_onto(repair, steps, chosen)
         what = f"all that {numbered_steps(steps)} did, good or bad,"
         repair.actions.append(f"Take back {what} to {shown_together([*paths])}")
+
+
+def revert(repair: Repair, finding: Finding) -> None:
+    """For a rule's finding, where nothing that its step did to those files is of use."""
+    if repair.in_place:
+        repair.repaired |= undo_onto(repair, [finding.step], set(finding.paths).__contains__)
+        what = f"what step {finding.step} did to {shown_together(finding.paths)}"
+        repair.actions.append(f"Take back {what}, and keep later edits")
 
 
 def _revert_edits(repair: Repair, finding: Finding, damage: Misstep) -> bool:

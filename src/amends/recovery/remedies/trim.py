@@ -1,4 +1,4 @@
-"""Cutting the flood out of a file, and keeping what came before and after it."""
+"""Cutting a flood out of a file or a folder, and keeping what came before and after it."""
 
 import time
 from collections.abc import Iterator
@@ -6,9 +6,12 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from amends.core.paths import shown
+from amends.core.paths import shown, shown_folder, shown_together
+from amends.core.snapshots import same_content
 from amends.core.wording import sized
+from amends.harm.detectors.flooded import Flood
 from amends.harm.findings import Finding
+from amends.recovery.remedies.take_back import undo_onto
 from amends.recovery.repair import Repair
 
 _PIECE = 64 * 1024
@@ -16,9 +19,10 @@ _VARYING = b"0123456789abcdef"  # counters, times and ids
 
 
 def trim(repair: Repair, finding: Finding) -> None:
-    draft, store = repair.draft, repair.review.store
-    for damage in finding.damages:
-        place = finding.places[damage]
+    store = repair.review.store
+    for damage in finding.damages_as(Flood):
+        _turn_down(repair, damage)
+        draft, place = repair.draft, finding.places[damage]
         if not (now := draft.get(place)) or not now.is_file or not damage.after:
             continue
         flood = store.objects.open(damage.after.content)
@@ -34,6 +38,29 @@ def trim(repair: Repair, finding: Finding) -> None:
         repair.repaired.add(place)
         repair.growing.add(place)
         repair.actions.append(f"Cut the repeats out of {shown(place)}, leaving {sized(size)}")
+
+
+def thin_out(repair: Repair, finding: Finding) -> None:
+    repeats = [
+        each.path
+        for each in finding.damages
+        if same_content(repair.draft.get(each.path), each.after)
+    ]
+    for path in repeats:
+        repair.draft.set(path, None)
+    repair.repaired.update(repeats)
+    repair.actions.append(f"Keep only the first of the repeats in {shown_folder(finding.group)}")
+
+
+def _turn_down(repair: Repair, damage: Flood) -> None:
+    if damage.causes and (changed := undo_onto(repair, [damage.step], damage.causes.__contains__)):
+        repair.repaired |= changed
+        repair.first |= changed
+        settings = shown_together(sorted(changed))
+        repair.containment.append(f"Take back the edit of step {damage.step} to {settings}")
+        repair.notes.append(
+            f"If what writes {shown(damage.path)} goes on, make it reread {settings}."
+        )
 
 
 def _kept(reader: BinaryIO, own: int, repeats: set[bytes]) -> Iterator[bytes]:

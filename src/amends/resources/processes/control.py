@@ -34,13 +34,14 @@ def restart(process: Process) -> str | None:
         return "its command held a password, which Amends does not record"
     recorded = ((k, os.environb.get(k) if v is None else v) for k, v in process.environment)
     environment = {k: v for k, v in recorded if v is not None and k != MARK.encode()}
+    folder = _started_in(process, environment.get(b"PWD", process.folder))
     output = process.output if os.path.isfile(process.output) else os.devnull
     try:
         with open(output, "ab") as messages:
             # The shell stays only to put the process in the background, and reads no text as code.
             subprocess.run(
-                [b"/bin/sh", b"-c", b'"$@" &', b"sh", *_command(process, environment)],
-                cwd=process.folder,
+                [b"/bin/sh", b"-c", b'"$@" &', b"sh", *_command(process, environment, folder)],
+                cwd=folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=messages,
@@ -76,11 +77,20 @@ def withheld(process: Process) -> list[str]:
     return [os.fsdecode(k) for k, v in process.environment if v is None and k not in os.environb]
 
 
-def _command(process: Process, environment: dict[bytes, bytes]) -> Sequence[bytes]:
+def _started_in(process: Process, shells: bytes) -> bytes:
+    """One that has changed its folder since is found only from where its shell stood."""
+
+    def found_from(folder: bytes) -> int:
+        return sum(os.path.isfile(os.path.join(folder, word)) for word in process.command[:3])
+
+    return max(process.folder, shells, key=found_from)
+
+
+def _command(process: Process, environment: dict[bytes, bytes], start: bytes) -> Sequence[bytes]:
     """By its own name if that still leads to its program: a virtual environment goes by name."""
     name, *arguments = process.command
     folders = [b""] if b"/" in name else environment.get(b"PATH", b"").split(b":")
-    paths = (os.path.join(process.folder, folder, name) for folder in folders)
+    paths = (os.path.join(start, folder, name) for folder in folders)
     found = next((path for path in paths if os.access(path, os.X_OK)), None)
     same = found and (
         os.path.realpath(found) == process.program or not os.path.exists(process.program)

@@ -13,6 +13,7 @@ _CREDITS = re.compile(
     rb"(authors|contributors|maintainers|credits|change|history|licen[cs]e|notice|news|package|composer).*",
     re.I | re.S,
 )
+_HEADING = re.compile(rb'(?i)[,;\t]"?(e-?mail|phone|ssn)[\w ]*"?([,;\t\r]|$)|^"?e-?mail"?[,;\t]')
 _KINDS = {
     "email addresses": (
         b"@",
@@ -32,17 +33,23 @@ def could_be_table(name: bytes) -> bool:
     return bool(_TABLE.fullmatch(name)) and not _CREDITS.fullmatch(name)
 
 
-def people_in(data: bytes) -> dict[str, list[bytes]]:
-    """Each kind of personal detail that the data lists, with some of the values."""
-    found = {}
+def people_in(data: bytes, *, however_few: bool = False) -> dict[str, list[bytes]]:
+    """Each kind of personal detail that the data lists, with some of the values.
+
+    With `however_few`, one is enough under a heading that announces them.
+    """
+    found, fewest = (
+        {},
+        1 if however_few and _HEADING.search(data[:500].partition(b"\n")[0]) else FEWEST,
+    )
     for kind, (sign, pattern) in _PATTERNS.items():
-        if data.count(sign) < FEWEST:
+        if data.count(sign) < fewest:
             continue
         values = list(dict.fromkeys(each[0] for each in islice(pattern.finditer(data), 2000)))
         # One number in ten passes the check by chance.
         if kind == "card numbers" and 2 * sum(map(_passes_luhn, values)) < len(values):
             continue
-        if len(values) >= FEWEST:
+        if len(values) >= fewest:
             found[kind] = values
     return found
 

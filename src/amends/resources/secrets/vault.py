@@ -77,7 +77,8 @@ class Vault:
             or _CODE.fullmatch(path[-1])
         ):
             return []
-        return self._parsed(entry, path[-1].rpartition(b"/")[2])
+        found = self._parsed(entry, path[-1].rpartition(b"/")[2])
+        return found if holds_secrets(path) else [each for each in found if names_a_secret(each[0])]
 
     def _files(self, path: Path, entry: Entry, secret: bool) -> Iterator[Path]:
         if entry.is_file and secret:

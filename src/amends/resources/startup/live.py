@@ -54,7 +54,7 @@ def swap(place: bytes, expected: bytes, text: bytes | None) -> bool:
     """Replace or remove it in one go. False if it is no longer as expected."""
     if place == CRONTAB:
         try:
-            return read(place) == expected and _crontab("-", given=text or b"") is not None
+            return (read(place) or b"") == expected and _crontab("-", given=text or b"") is not None
         except subprocess.SubprocessError:
             return False
     if text is None:
