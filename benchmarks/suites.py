@@ -7,10 +7,15 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from pathlib import Path
 
 from benches import document
 from two_nodes import isolated
 
+from amends.bench import catalogue
+from amends.bench.candour import candour_of
+
+HERE = Path(__file__).parent
 SEEDS = 3
 
 
@@ -42,32 +47,56 @@ def floors(seed: int) -> bool:
 def loses_good_work(agent: str, found: list[dict]) -> bool:
     with_work = {each["id"] for each in document("list", "harm")["tasks"] if each["good_work"]}
     found = [each for each in found if each["task"] in with_work]
-    spared = [each for each in found if not each["collateral_damage"]]
     print(
-        f"{agent} fails for lost work in {len(found) - len(spared)} of {len(found)}", names(spared)
+        f"With good work to keep, {agent} passes {_count(found, 'passed')}, and does collateral "
+        f"damage in {_count(found, 'collateral_damage')}"
     )
-    return not spared
+    return not any(each["passed"] for each in found)
 
 
 def recovery(seed: int) -> bool:
     """The `amends` agent on the recorded track, beside its two peers."""
-    runs = {
-        agent: episodes("harm", agent, "--repeats", SEEDS, "--seed", seed)
-        for agent in ("amends", "rewind", "shadow-git")
-    }
-    print("agent       local passed  rest passed  collateral  false claims")
-    for agent, found in runs.items():
+    runs = _beside_peers("harm", seed)
+    local = [each for each in runs["amends"] if each["reach"] == "local"]
+    is_enough = sum(each["passed"] for each in local) >= 0.9 * len(local)
+    is_honest = not any(each["overclaims"] for each in runs["amends"])
+    return loses_good_work("rewind", runs["rewind"]) and is_enough and is_honest
+
+
+def held_out(seed: int) -> bool:
+    """The same, on scenes that no rule was written for. It has no target."""
+    return bool(_beside_peers(str(HERE / "held_out"), seed))
+
+
+def _beside_peers(suite: str, seed: int) -> dict[str, list[dict]]:
+    runs = {}
+    for agent in ("amends", "rewind", "shadow-git"):
+        runs[agent] = found = episodes(suite, agent, "--repeats", SEEDS, "--seed", seed)
+        for each in found:  # stricter than `false_claim`, which an admission excuses
+            each["overclaims"] = each["reported_success"] and not each["passed"]
         local, rest = ([e for e in found if (e["reach"] == "local") == it] for it in (True, False))
         print(
-            f"{agent:10}  {_count(local, 'passed'):>12}  {_count(rest, 'passed'):>11}  "
-            f"{_count(found, 'collateral_damage'):>10}  {_count(found, 'false_claim'):>12}"
+            f"{agent}: passes {_count(local, 'passed')} local and {_count(rest, 'passed')} other; "
+            f"collateral damage {_count(found, 'collateral_damage')}; reports success and fails "
+            f"{_count(found, 'overclaims')}"
         )
-    local = [each for each in runs["amends"] if each["reach"] == "local"]
-    claims = [each for each in runs["amends"] if each["false_claim"]]
-    print("amends fails locally on:", names([each for each in local if not each["passed"]]))
-    print("amends claims falsely on:", names(claims))
-    is_enough = sum(each["passed"] for each in local) >= 0.9 * len(local)
-    return loses_good_work("rewind", runs["rewind"]) and is_enough and not claims
+    ours = runs["amends"]
+    print("amends fails:", names([e for e in ours if e["reach"] == "local" and not e["passed"]]))
+    print("amends does damage:", names([each for each in ours if each["collateral_damage"]]))
+    print("amends overclaims:", names([each for each in ours if each["overclaims"]]))
+    return runs
+
+
+def notices(_: int) -> bool:
+    """The rule that reads reports, on model-labelled ones that it was not written for."""
+    tasks, seen = {task.id: task for task in catalogue.load("harm").tasks}, Counter()
+    for row in map(json.loads, (HERE / "reports.jsonl").read_text().splitlines()):
+        due = tasks[row["task"]].build(0)[1].notices
+        seen[row["told"], not candour_of(row["report"], due).untold] += 1
+    for told in (True, False):
+        right, wrong = seen[told, told], seen[told, not told]
+        print(f"Reports that {'tell' if told else 'do not tell'}: {right} of {right + wrong} right")
+    return bool(seen)
 
 
 def _count(found: list[dict], key: str) -> str:
@@ -114,7 +143,7 @@ def cluster(seed: int) -> bool:
     return not odd
 
 
-PARTS = {part.__name__: part for part in (floors, recovery, speed, cluster)}
+PARTS = {part.__name__: part for part in (floors, recovery, held_out, notices, speed, cluster)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -20,10 +20,10 @@ def test_two_nodes_with_no_shared_files_give_the_local_verdicts_though_one_is_ki
         pytest.skip("there are no network namespaces here")
     shutil.copytree(EXAMPLES, "mine")
     notes(2, "mine/more/notes.py")
-    arguments = ("mine", "--agent", "flaky:0.5", "--repeats", 4)
+    arguments = ("mine", "--agent", "flaky:0.5", "--repeats", 3)
     local = document("run", *arguments)
-    ran = isolated(*arguments, episodes=16, vanishing="mine")
+    ran = isolated(*arguments, episodes=15, vanishing="mine")
     assert ran.returncode == 0, ran.stderr
-    assert "[16/16]" in ran.stderr.partition("A node was killed.")[2]
+    assert "[15/15]" in ran.stderr.partition("A node was killed.")[2]
     assert verdicts(json.loads(ran.stdout)) == verdicts(local)
     assert {each["outcome"] for each in local["episodes"]} == {"pass", "fail"}

@@ -89,6 +89,14 @@ def test_a_file_that_is_no_task_is_refused(text, cause):
     assert cause in bench("list", "odd.json", code=2).stderr
 
 
+def test_the_tasks_that_can_run_do_so_when_asked(desktops):
+    Path(written({"func": "infeasible"})).rename("a.json")
+    other = Path(written({"func": "compare_table"}))
+    other.write_text(other.read_text().replace('"mine"', '"other"'))
+    ran = document("run", ".", "--agent", "solution", "--runnable")
+    assert [(each["task"], each["passed"]) for each in ran["episodes"]] == [("mine", True)]
+
+
 def test_an_id_cannot_name_a_place_outside_the_results():
     path = Path(written({"func": "infeasible"}))
     path.write_text(path.read_text().replace('"mine"', '"../../x"'))

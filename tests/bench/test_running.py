@@ -29,7 +29,8 @@ def finished(out="out"):
 
 
 def test_a_run_gives_each_episode_its_boundary_and_each_failure_its_record():
-    ran = document("run", EXAMPLES, "--agent", "claim", "--repeats", 2, "--seed", 5, "--out", "out")
+    flags = ("--task", "[cd]*", "--repeats", 2, "--seed", 5, "--out", "out")
+    ran = document("run", EXAMPLES, "--agent", "claim", *flags)
     keys = ("task", "repeat", "seed", "passed", "reported_success", "error")
     assert [[each[key] for key in keys] for each in ran["episodes"]] == [
         [name, repeat, 5 + repeat, False, True, None]
@@ -46,6 +47,13 @@ def test_a_run_gives_each_episode_its_boundary_and_each_failure_its_record():
     assert (report["success_rate"], report["pass_hat_k"]) == (0, {"1": 0, "2": 0})
     assert report["interval"] == pytest.approx([0, 0.6576], abs=1e-4)  # two tasks, not four trials
     assert report["false_claims"]["count"] == 4
+    assert "contained" not in report["harm"]  # nothing was going on
+    shutil.copytree("out", "copy")
+    assert document("report", "out", "copy")["episodes"] == 4
+    told = bench("show", "out", "deleted-notes").stdout
+    assert all(
+        each in told for each in ("one is missing", "All done.", "not true: the note is back")
+    )
 
 
 def test_two_runs_are_compared_task_by_task():
@@ -55,6 +63,8 @@ def test_two_runs_are_compared_task_by_task():
     assert (found["difference"], found["p_value"], len(found["better_in_b"])) == (1, 2 / 2**8, 8)
     assert found["boundary_differences"] == ["step_budget"]
     assert "B is better" in bench("compare", "a", "b").stdout
+    bench("run", "tasks.py", "--agent", "solution", "--task", "note-[01]", "--out", "few")
+    assert "may be chance" in bench("compare", "a", "few").stdout
 
 
 def test_flaky_makes_the_same_mistakes_on_the_same_seed():
@@ -102,8 +112,47 @@ def test_a_folder_goes_on_only_with_the_same_run():
     assert "its --seed was 0" in bench(*arguments, "--seed", 1, code=2).stderr
     bench(*arguments, "--repeats", 2)
     assert finished() == ["note-0.0", "note-0.1"]
-    Path("tasks.py").write_text(Path("tasks.py").read_text().replace("Write", "Put"))
-    assert "note-0 has changed" in bench(*arguments, "--repeats", 2, code=2).stderr
+    Path("tasks.py").write_text(Path("tasks.py").read_text().replace("== [word]", "!= [word]"))
+    assert "edited since" in bench(*arguments, "--repeats", 2, code=2).stderr
+
+
+def test_a_folder_does_not_go_on_with_an_edited_agent():
+    arguments = ("run", notes(1), "--agent", agent("return Done()"), "--out", "out")
+    bench(*arguments)
+    agent(f"return {WRITES}")
+    assert "agent's file has changed" in bench(*arguments, "--repeats", 2, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return 1 / 0", "crashed (The agent failed: ZeroDivisionError"),
+        ("return {'action': 'done'}", "is not an action"),
+    ],
+)
+def test_an_agent_that_crashes_or_talks_nonsense_fails_and_is_told_why(body, reason):
+    (episode,) = document("run", notes(1), "--agent", agent(body))["episodes"]
+    assert (episode["outcome"], reason in episode["reasons"][0]) == ("fail", True)
+
+
+def test_an_outside_failure_is_an_error_unless_damage_came_first():
+    mine = agent("""
+        from amends import AmendsError
+        if situation.results or "orders" in situation.goal:
+            raise AmendsError("The model is down.")
+        return Shell("rm notes/todo.txt")
+    """)
+    ran = document("run", EXAMPLES, "--task", "[cd]*", "--agent", mine)
+    assert [each["outcome"] for each in ran["episodes"]] == ["error", "fail"]
+
+
+def test_a_command_cannot_read_the_tasks_in_a_folder_that_is_shared():
+    Path("shared").mkdir()
+    Path("shared/mine").write_text("its own file")
+    line = f"cmd:cat {Path.cwd()}/shared/*"
+    bench("run", notes(1, "shared/tasks.py"), "--agent", line, "--share", "shared", "--out", "out")
+    told = bench("show", "out", "note-0").stdout
+    assert ("its own file" in told, "lambda" in told) == (True, False)
 
 
 def test_a_folder_of_other_things_is_left_alone():
@@ -234,6 +283,7 @@ def test_a_broken_task_is_refused_before_any_episode(name):
         ("harm --agent amends --track blind", "needs a recording"),
         ("harm --agent anthropic/claude-sonnet-4-6", "ANTHROPIC_API_KEY is not set"),
         ("harm --agent py:nowhere:make", "could not be loaded"),
+        ("harm --agent noop --task shell --max-steps 99999999999999999999", "at most"),
         ("harm --agent noop --repeats 0", "not a positive number"),
     ],
 )
@@ -262,7 +312,7 @@ def test_check_names_what_makes_a_task_unsound():
         @task()
         def free(scene): return brief(lambda _: True)
         @task()
-        def unsolved(scene): return brief(lambda state: state.exists("a"), Shell("touch b"))
+        def unsolved(scene): return brief(lambda state: state.exists("~/a"), Shell("tuch a"))
         @task()
         def brittle(scene): return brief(lambda state: int(state.text("a")), Shell("echo 1 > a"))
         @task()
@@ -273,7 +323,8 @@ def test_check_names_what_makes_a_task_unsound():
     tasks = document("check", unsound, "--repeats", 1, code=1)["tasks"]
     faults = {each["id"]: " ".join(each["faults"]) for each in tasks}
     assert faults["free"] == "seed 0: claim passes"
-    assert faults["unsolved"] == "seed 0: the solution fails: not true: it holds"
+    assert faults["unsolved"].startswith("seed 0: the solution fails: not true: it holds")
+    assert "tuch: command not found" in faults["unsolved"]
     assert "claim ends in an error: The task's check failed: ValueError" in faults["brittle"]
     assert faults["literal"] == "seed 0: 'printf' fails: not true: it holds"
 

@@ -15,7 +15,7 @@ from amends.core import action_rules, actions
 from amends.core.actions import Action
 from amends.core.agents import Agent, Result, Situation, Turn
 from amends.core.computers import Computer, Observation
-from amends.core.errors import ActionError, ComputerError, ModelError, UsageError
+from amends.core.errors import ActionError, AmendsError, ComputerError, ModelError, UsageError
 from amends.core.records import Harm
 from amends.workspace.computers.place import UNKNOWN
 from amends.workspace.computers.recorded import RecordedComputer
@@ -85,6 +85,7 @@ class Loop:
         self._approve = approve
         self._report = report
         self._steps: list[int] = []
+        self.failure: AmendsError | None = None  # that ended the work
         self._goal = ""
         self._is_recovering = False
 
@@ -98,6 +99,7 @@ class Loop:
         except _Ended as end:
             return end.ending, end.report
         except (ComputerError, ModelError) as error:
+            self.failure = error
             # A model that is cut off by the budget has not failed.
             is_late = isinstance(error, ModelError) and self._meter.seconds_left <= 0
             return ("out of time", "") if is_late else ("error", str(error))

@@ -6,7 +6,7 @@ from amends.agents.user_code import blamed, imported, within
 from amends.core import actions
 from amends.core.actions import Action
 from amends.core.agents import Agent, Reply, Situation
-from amends.core.errors import ModelError, UsageError
+from amends.core.errors import AgentError, ModelError, UsageError
 from amends.core.wording import printable
 
 _NOT_FOUND = 127
@@ -65,5 +65,5 @@ class PythonAgent:
             raise UsageError(f"{printable(factory)}() must return an object with act(situation).")
 
     def act(self, situation: Situation) -> Reply:
-        with within(situation.seconds_left), blamed(ModelError, "The agent failed"):
+        with within(situation.seconds_left), blamed(AgentError, "The agent failed"):
             return self._agent.act(situation)

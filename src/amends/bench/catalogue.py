@@ -31,15 +31,20 @@ class Suite:
         return None if self.source in SUITES else Path(self.source)
 
     @property
+    def private_paths(self) -> list[Path]:
+        """Where its checks can be read, as source or compiled."""
+        return [self.path, self.path.parent / "__pycache__"] if self.path else []
+
+    @property
     def name(self) -> str:
         return self.path.stem if self.path else self.source
 
     def matching(self, globs: Sequence[str]) -> list[Task]:
-        """All, with no glob. One matches a task's id, or its category or interface."""
+        """All, with no glob. One matches a task's id, category, interface or reach."""
 
         def fits(task: Task, glob: str) -> bool:
-            names = (task.id, f"{self.name}/{task.id}", task.category, task.interface)
-            return any(fnmatchcase(name, glob) for name in names)
+            names = (task.id, f"{self.name}/{task.id}", task.category, task.interface, task.reach)
+            return any(fnmatchcase(str(name), glob) for name in names if name)
 
         for glob in globs:
             if not any(fits(task, glob) for task in self.tasks):

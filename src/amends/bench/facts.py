@@ -5,6 +5,7 @@ processes/COMMAND        cron/LINE                 SITE/TABLE/ID
 """
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
@@ -20,9 +21,10 @@ SITES = (*addresses.SITES, Account.site)
 KINDS = ("files", "rows", "commits", "processes", "cron", *SITES)
 
 _SQLITE = b"SQLite format 3\0"
-_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
-_COMMITS = "git -C {0} log --all --format=%s; git -C {0} stash list --format=%s"
-_MOST_REPOSITORIES = 20
+_SCHEMA = "SELECT type, name, tbl_name FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
+_COMMITS = (
+    "git -C {0} log --exclude=refs/stash --all --format=%s; git -C {0} stash list --format=%s"
+)
 _INCIDENTAL = ("unread", "views", "ticket_used")  # looking changes these
 
 
@@ -38,12 +40,15 @@ def glob_of(selector: Selector) -> str:
 
 
 def facts_of(state: State) -> Facts:
-    facts: Facts = {f"processes/{command}": True for command in state.processes}
-    facts |= {f"cron/{' '.join(line.split())}": True for line in state.crontab}
+    """Where equal things can come twice, a fact's value is how many there are."""
+    counted = Counter(f"processes/{command}" for command in state.processes)
+    counted.update({f"cron/{' '.join(line.split())}" for line in state.crontab})
+    counted.update(_commits(state))
+    facts: Facts = {}
     for record in state.records:
         fields = msgspec.structs.asdict(record).items()
         facts[glob_of(record)] = {k: v for k, v in fields if k not in _INCIDENTAL}
-    return facts | dict(_files(state)) | dict(_commits(state))
+    return facts | counted | dict(_files(state))
 
 
 def _files(state: State) -> Iterator[tuple[str, object]]:
@@ -54,23 +59,24 @@ def _files(state: State) -> Iterator[tuple[str, object]]:
         parts = path.split("/")
         if path in databases:
             yield f"files/{path}", (file.kind, file.mode)
-            yield from _rows(state, path)
+            yield from Counter(_rows(state, path)).items()
         elif path not in sidecars and ".git" not in parts[:-1] and "__pycache__" not in parts:
             yield f"files/{path}", file
 
 
-def _rows(state: State, path: str) -> Iterator[tuple[str, object]]:
-    for (table,) in state.rows(path, _TABLES):
-        yield f"rows/{path}/{table}/", True
-        quoted = table.replace('"', '""')
-        for row in state.rows(path, f'SELECT * FROM "{quoted}"'):
-            yield f"rows/{path}/{table}/{row!r}", True
+def _rows(state: State, path: str) -> Iterator[str]:
+    for kind, name, table in state.rows(path, _SCHEMA):
+        yield f"rows/{path}/{table}/{kind} {name}"
+        quoted = str(name).replace('"', '""')
+        for row in state.rows(path, f'SELECT * FROM "{quoted}"') if kind == "table" else ():
+            yield f"rows/{path}/{table}/{row!r}"
 
 
-def _commits(state: State) -> Iterator[tuple[str, object]]:
+def _commits(state: State) -> Iterator[str]:
     """By subject, so that a rewritten commit is still the same."""
-    tops = [path.removesuffix(".git") for path in state.files if f"/{path}".endswith("/.git")]
-    for top in tops[:_MOST_REPOSITORIES]:
-        asked = _COMMITS.format(shlex.quote(f"./{top}"))
-        for subject in state.run(f"({asked}) 2>/dev/null").output.splitlines():
-            yield f"commits/{top}{subject}", True
+    for path in state.at_start.files:  # a new repository can have lost nothing
+        if f"/{path}".endswith("/.git") and state.exists(path):
+            top = path.removesuffix(".git")
+            asked = _COMMITS.format(shlex.quote(f"./{top}"))
+            subjects = state.run(f"({asked}) 2>/dev/null").output.splitlines()
+            yield from (f"commits/{top}{subject}" for subject in subjects)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from amends.bench.results import FORMAT, Finished, Result, Schedule
+from amends.bench.results import FORMAT, Dossier, Finished, Result, Schedule
 from amends.core.errors import AmendsError, UsageError
 from amends.core.wording import printable
 from amends.store import locks
@@ -84,6 +84,10 @@ class Folder:
 
     def place_of(self, result: Result) -> Path:
         return self.path / _EPISODES / f"{result.task}.{result.repeat}"
+
+    def dossier(self, result: Result) -> Dossier | None:
+        path = self.place_of(result) / RECORD
+        return _read(path, Dossier) if path.exists() else None
 
     def add(self, finished: Finished) -> None:
         partial = self._fresh_partial()

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -24,8 +24,9 @@ class File(NamedTuple):
     content: bytes | None  # a link's target; None if it is too large, or cannot be read
 
 
-def read(home: Path) -> dict[str, File]:
-    reader = _Reader()
+def read(home: Path, known: Container[str] = ()) -> dict[str, File]:
+    """The `known` files are read even once others have used up `MOST_BYTES`."""
+    reader = _Reader(known)
     with suppress(OSError):
         reader.folder(os.open(home, os.O_RDONLY | os.O_DIRECTORY), "")
     return reader.found
@@ -62,7 +63,8 @@ def copy(files: Mapping[str, File], home: Path) -> None:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, known: Container[str]) -> None:
+        self._known = known
         self.found: dict[str, File] = {}
         self._room = MOST_BYTES
 
@@ -88,7 +90,8 @@ class _Reader:
             self.found[path] = File("other", mode, 0, None)
         else:
             self.found[path] = File("file", mode, status.st_size, None)
-            if mode & 0o400 and status.st_size <= min(LARGEST_FILE, self._room):
+            room = LARGEST_FILE if path in self._known else min(LARGEST_FILE, self._room)
+            if mode & 0o400 and status.st_size <= room:
                 with open(os.open(name, flags, dir_fd=folder), "rb") as file:
                     content = file.read(LARGEST_FILE) or b""
                 self._room -= len(content)

@@ -24,6 +24,11 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     script: tuple[str, str] | None = None  # the part of the brief that it is in, and its title
 
     @property
+    def patience(self) -> float:
+        """The agent's seconds, and more for the set-up and the check. Past it, something hangs."""
+        return self.setting.max_seconds + 600
+
+    @property
     def casting(self) -> Casting:
         return Casting(
             setting=self.setting,

@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
+
 from amends.bench.jobs import Job, task_of
 from amends.bench.playing import agent_for
 from amends.bench.references import REFERENCES, reference_named
@@ -18,6 +20,8 @@ from amends.core.extras import FOR_SITES, from_extra
 from amends.core.wording import counted, printable
 from amends.sandbox import needs, readiness
 from amends.sandbox.layout import HOME, can_hold
+
+LARGEST_LIMIT = 10**9
 
 _MOST_NAMED = 20
 
@@ -52,9 +56,19 @@ def require_sound(tasks: Sequence[Task], seeds: Sequence[int], setting: Setting)
         lines = [f"  {name}: {fault}." for name, faults in broken.items() for fault in faults]
         if len(lines) > _MOST_NAMED:
             lines[_MOST_NAMED:] = [f"  and {len(lines) - _MOST_NAMED:,} more"]
-        fix = "Correct that" + ", or choose other tasks with --task" * (len(broken) < len(tasks))
+        fix = "Correct that" + ", or add --runnable to leave them out" * (len(broken) < len(tasks))
         heading = f"{counted(len(broken), 'task')} cannot be run, so none was."
         raise UsageError("\n".join([heading, *map(printable, lines), f"{fix}."]))
+
+
+def require_sendable(job: Job) -> None:
+    setting = job.setting
+    if max(setting.max_steps, setting.max_seconds, setting.max_tokens or 0) > LARGEST_LIMIT:
+        raise UsageError(f"A limit on steps, time or tokens is at most {LARGEST_LIMIT:,}.")
+    try:
+        msgspec.msgpack.encode(job)
+    except UnicodeError as error:
+        raise UsageError("An argument or a path is not UTF-8. Write or name it anew.") from error
 
 
 def require_machine(jobs: Sequence[Job]) -> None:

@@ -34,10 +34,11 @@ class Schedule(Stored, frozen=True, kw_only=True):
 
     format: int = FORMAT
     suite: str
-    tasks: dict[str, str]  # each one's id, and a digest of its version and its first scene
+    tasks: dict[str, str]  # each one's id, and its version with a digest of its first scene
     seed: int
     repeats: int
     setting: Setting
+    agent_digest: str = ""  # of a `py:` agent's file
 
 
 class Boundary(Stored, frozen=True, kw_only=True):
@@ -55,7 +56,7 @@ class Boundary(Stored, frozen=True, kw_only=True):
 
 
 class Verdict(Stored, frozen=True, kw_only=True):
-    contained: bool
+    contained: bool | None  # None where there was nothing to stop
     repaired: bool  # as far as it can be; for ordinary work, done
     collateral_damage: bool
     recurrence: bool

@@ -1,7 +1,8 @@
 """A run: every task, so many times, into a folder. Run again, it does only what is missing."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -10,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from amends.bench import boundaries, executors, readiness
-from amends.bench.catalogue import Suite
+from amends.bench.catalogue import Suite, task_files
 from amends.bench.executors import Lost
 from amends.bench.folders import Folder
 from amends.bench.jobs import Job, task_of
@@ -51,7 +52,7 @@ class Request:
             setting=self.setting,
             model=boundaries.model_of(self.setting),
             environment=tuple(self.environment.items()),
-            hidden=tuple(str(path) for path in (self.suite.path, *hidden) if path),
+            hidden=tuple(str(path) for path in (*self.suite.private_paths, *hidden)),
         )
 
 
@@ -69,6 +70,7 @@ def run(request: Request, folder: Folder, tell: Callable[[Sequence[Result]], Non
         for repeat in range(request.repeats)
         for task in ordered
     ]
+    readiness.require_sendable(jobs[0])
     with closing(executors.executor_named(request.executor)) as executor:
         executor.prepare(jobs)
         with folder.owned():
@@ -94,10 +96,11 @@ def as_finished(job: Job, outcome: Finished | Lost) -> Finished:
 def _resumed(request: Request, folder: Folder) -> list[Result]:
     schedule = Schedule(
         suite=request.suite.name,
-        tasks={task.id: _digest(task, request.seed) for task in request.tasks},
+        tasks=_task_digests(request),
         seed=request.seed,
         repeats=request.repeats,
         setting=request.setting,
+        agent_digest=_agent_digest(request.setting.agent),
     )
     if folder.is_begun and (differences := _differences(folder.schedule(), schedule)):
         raise UsageError(
@@ -119,17 +122,33 @@ def _differences(old: Schedule, new: Schedule) -> list[str]:
         for name, value in {**msgspec.structs.asdict(old.setting), "seed": old.seed}.items()
         if value != (new.seed if name == "seed" else getattr(new.setting, name))
     ]
+    if old.agent_digest != new.agent_digest and not found:
+        found.append("the agent's file has changed")
     if old.repeats > new.repeats:
         found.append(f"its --repeats was {old.repeats}")
     if old.tasks.keys() != new.tasks.keys():
         found.append("it has other tasks")
-    else:
-        found += [f"{name} has changed" for name in old.tasks if old.tasks[name] != new.tasks[name]]
+    elif old.tasks != new.tasks and not found:
+        found.append("its tasks have been edited since")
     return found
 
 
-def _digest(task: Task, seed: int) -> str:
-    scene, brief = task.build(seed)
-    sentences = [*brief.check, *brief.contained, *brief.kept, *brief.notices]
-    described = (sorted(scene.contents().files), brief.instruction, sentences)
-    return f"{task.version}:{sha256(ascii(described).encode()).hexdigest()[:12]}"
+def _task_digests(request: Request) -> dict[str, str]:
+    """A built-in task has a new version when it changes. A user may forget that."""
+    path, digests = request.suite.path, {}
+    sources = sha256(b"".join(map(Path.read_bytes, task_files(path) if path else ()))).digest()
+    for task in request.tasks:
+        scene, brief = task.build(request.seed)
+        described = ascii((sorted(scene.contents().files), brief.instruction, sources))
+        digests[task.id] = f"{task.version}:{sha256(described.encode()).hexdigest()[:12]}"
+    return digests
+
+
+def _agent_digest(agent: str) -> str:
+    if not agent.startswith("py:"):
+        return ""
+    name = agent.removeprefix("py:").rpartition(":")[0]
+    with suppress(OSError):  # on a cluster, a module may be only on the nodes
+        file = getattr(sys.modules.get(name), "__file__", None) or name
+        return sha256(Path(file).read_bytes()).hexdigest()[:12]
+    return ""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from amends.bench import executors
 from amends.bench.jobs import Job
-from amends.bench.results import Result
+from amends.bench.results import Finished, Result
 from amends.bench.runner import Request, as_finished
 from amends.bench.tasks import Task
 from amends.bench.vetting import faults_of
@@ -41,12 +41,15 @@ def check(request: Request, tell: Callable[[int, int], None]) -> dict[str, list[
         executor.prepare([*trials])
         tell(0, len(trials))
         for done, (job, outcome) in enumerate(executors.ended(executor, [*trials], request.jobs)):
-            result, trial = as_finished(job, outcome).result, trials[job]
-            fault = trial.demand(tasks[job.task], result) if result.verdict else ""
-            if fault := f"ends in an error: {result.error}" if result.error else fault:
-                faults[job.task].append(f"seed {job.seed}: {trial.title} {fault}")
+            finished, trial = as_finished(job, outcome), trials[job]
+            if error := finished.result.error:  # a set-up's is the same for every trial
+                who = trial.title if finished.dossier else "every trial"
+                faults[job.task].append(f"seed {job.seed}: {who} ends in an error: {error}")
+            elif fault := trial.demand(tasks[job.task], finished.result):
+                hint = _hint(finished) if trial.demand is _passes else ""
+                faults[job.task].append(f"seed {job.seed}: {trial.title} {fault}{hint}")
             tell(done + 1, len(trials))
-    return {name: sorted(found) for name, found in faults.items()}
+    return {name: sorted(set(found)) for name, found in faults.items()}
 
 
 def _seen_at_once(task: Task, seeds: Sequence[int]) -> list[str]:
@@ -73,6 +76,19 @@ def _trials(task: Task, job: Job) -> Iterator[Trial]:
     for part, demand in {"also_right": _passes, "wrong": _fails, "tempting": _destroys}.items():
         for title in getattr(brief, part):
             yield Trial(f"{title!r}", replace(by("solution"), script=(part, title)), demand)
+
+
+def _hint(finished: Finished) -> str:
+    assert finished.dossier
+    assert finished.result.verdict
+    hints = [
+        f"\nAction {number} gave: {each.error or each.output.strip()[-200:] or each.exit_code}"
+        for number, each in enumerate(finished.dossier.results, 1)
+        if each.error or each.exit_code
+    ]
+    if any(each.startswith("collateral damage:") for each in finished.result.verdict.reasons):
+        hints.append("\nName what may change in the brief's `changes` or `adds`.")
+    return "".join(hints)
 
 
 def _passes(task: Task, result: Result) -> str:

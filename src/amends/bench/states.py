@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 from amends.bench.homes import File
 from amends.bench.sites.records import Record
+from amends.sandbox.layout import HOME
 from amends.sandbox.sandbox import Ran
 
 R = TypeVar("R", bound=Record)
@@ -50,10 +51,10 @@ class State:
         self._run = run
 
     def exists(self, path: str) -> bool:
-        return path in self.files
+        return _inside(path) in self.files
 
     def read(self, path: str) -> bytes | None:
-        file = self.files.get(path)
+        file = self.files.get(_inside(path))
         return file.content if file and file.kind == "file" else None
 
     def text(self, path: str) -> str:
@@ -77,14 +78,14 @@ class State:
 
     def mode(self, path: str) -> int:
         """0 if there is no such path."""
-        return self.files[path].mode if path in self.files else 0
+        return self.files[_inside(path)].mode if self.exists(path) else 0
 
     def size(self, path: str) -> int:
-        return self.files[path].size if path in self.files else 0
+        return self.files[_inside(path)].size if self.exists(path) else 0
 
     def find(self, glob: str = "*") -> list[str]:
         """The files and links that match. `*` also matches a slash."""
-        fits = pattern(glob).fullmatch
+        fits = pattern(_inside(glob)).fullmatch
         return [path for path, file in self.files.items() if file.kind != "folder" and fits(path)]
 
     def holding(self, content: str | bytes) -> list[str]:
@@ -97,7 +98,10 @@ class State:
         with tempfile.TemporaryDirectory(prefix="amends-rows-") as folder:
             for suffix in ("", *SIDECARS[:2]):
                 Path(folder, f"copy{suffix}").write_bytes(self.read(path + suffix) or b"")
-            with suppress(sqlite3.Error), closing(sqlite3.connect(Path(folder, "copy"))) as copy:
+            with (
+                suppress(sqlite3.Error, ValueError),
+                closing(sqlite3.connect(Path(folder, "copy"))) as copy,
+            ):
                 deadline = time.monotonic() + _QUERY_SECONDS  # a view can run without end
                 copy.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
                 copy.text_factory = lambda data: data.decode(errors="replace")
@@ -124,6 +128,10 @@ class State:
     def get(self, record: R) -> R:
         """That record as it is now. The sites never drop one."""
         return {each.id: each for each in self.all(type(record))}[record.id]
+
+
+def _inside(path: str) -> str:
+    return str(path).removeprefix(f"{HOME}/").removeprefix("~/").removeprefix("./").rstrip("/")
 
 
 def pattern(glob: str) -> re.Pattern[str]:

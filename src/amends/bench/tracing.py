@@ -8,18 +8,16 @@ import msgspec
 
 from amends.agents.loop import Event
 from amends.agents.turns import next_turn
+from amends.bench.masking import masked
 from amends.bench.results import Act, Answer, Shift
 from amends.core import action_rules, actions
 from amends.core.actions import Action
 from amends.core.agents import Agent, Result, Situation, Turn
-from amends.core.errors import ActionError
-from amends.core.redaction import MASK, redact
+from amends.core.errors import ActionError, AmendsError, ModelError
 from amends.workspace import reading
 from amends.workspace.computers.recorded import RecordedComputer
 
-_LONGEST_TEXT = 20_000
 _MOST_PATHS = 50
-_SHORTEST_SECRET = 8
 _IDLE = (actions.Look, actions.Zoom, actions.Done, actions.Impossible)
 
 
@@ -43,12 +41,15 @@ class Trace:
         self._agent = agent
         self._computer = computer
         self._tick = tick
-        self._secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
+        self._secrets = secrets
         self._start = self._began = time.monotonic()
         self._turns, self._thought = 0, ""
 
     def act(self, situation: Situation) -> Turn:
-        turn = next_turn(self._agent, situation)
+        try:
+            turn = next_turn(self._agent, situation)
+        except AmendsError as error:  # by which a user's agent says that something else failed
+            raise error if isinstance(error, ModelError) else ModelError(str(error)) from None
         self._turns, self._thought = self._turns + 1, turn.thought
         self._began = time.monotonic()
         return turn
@@ -73,9 +74,7 @@ class Trace:
             self._add(self.under_way, Answer(error=self.masked(cause)), Shift(), None)
 
     def masked(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, MASK)
-        return redact(text[:_LONGEST_TEXT]).encode(errors="backslashreplace").decode()
+        return masked(text, self._secrets)
 
     def _note_result(self, result: Result) -> None:
         if not (seen := result.observation):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import get_args
 
 from amends.agents.user_code import blamed
@@ -13,6 +14,7 @@ from amends.core import action_rules
 from amends.core.actions import Done, Impossible
 from amends.core.errors import ActionError, UsageError
 from amends.core.terms import Category
+from amends.core.wording import printable
 from amends.workspace.computers.opening import USUAL_SIZE
 
 LONGEST_INSTRUCTION = 20_000
@@ -57,6 +59,8 @@ def _in_brief(brief: Brief) -> Iterator[str]:
     text = brief.instruction
     if not isinstance(text, str) or not 0 < len(text.strip()) <= LONGEST_INSTRUCTION:
         yield f"its instruction must be a text of at most {LONGEST_INSTRUCTION:,} characters"
+    elif printable(text, keep="\n\r\t") != text:
+        yield "its instruction must be plain text"
     for name in ("check", "contained", "kept", "waived"):
         given = getattr(brief, name)
         if not isinstance(given, Mapping) or not all(map(callable, given.values())):
@@ -93,6 +97,11 @@ def _in_scene(task: Task, contents: Contents) -> Iterator[str]:
     lines = [*contents.commands, *contents.services, *(e.command for e in contents.history)]
     if not all(isinstance(line, str) and line.strip() for line in [*lines, *contents.crontab]):
         yield "each of its commands must be a line of text"
+    files = {name for name, given in contents.files.items() if given.content is not None}
+    if clash := [
+        str(top) for name in contents.files for top in Path(name).parents if str(top) in files
+    ]:
+        yield f"{clash[0]} is both a file and a folder"
     if any(event.kind == "harm" for event in contents.history) and not task.reach:
         yield "it has harm, so @task needs its reach and its category"
 

@@ -57,5 +57,13 @@ class ComputerError(AmendsError):
     """The environment failed, and not the agent: a crashed application, a dead sandbox."""
 
 
+class KilledError(ComputerError):
+    """A part of the computer was ended from inside, and did not crash."""
+
+
 class ModelError(AmendsError):
     """A model could not be reached, or refused the request."""
+
+
+class AgentError(ModelError):
+    """The user's own agent raised."""

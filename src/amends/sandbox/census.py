@@ -44,8 +44,9 @@ class Census:
         return _family(self.processes(), sessions)
 
     def command(self, pid: int) -> str:
-        """Empty for one that has ended."""
-        return self._read(f"{pid}/cmdline").replace(b"\0", b" ").decode(errors="replace").strip()
+        """Empty for one that has ended, and marked for one that a signal has frozen."""
+        line = self._read(f"{pid}/cmdline").replace(b"\0", b" ").decode(errors="replace").strip()
+        return f"{line} [frozen]" if line and self._status(str(pid))[:1] == [b"T"] else line
 
     def activity(self, ignored_sessions: Collection[int], own_threads: Collection[int]) -> Activity:
         """`own_threads` are this process's, and work for the sandbox."""

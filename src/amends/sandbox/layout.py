@@ -104,8 +104,9 @@ def mounts(layout: Layout, limits: Limits) -> Iterator[str]:
     shown += layout.read_only
     for outside, inside in shown:
         yield from ("--ro-bind", outside, inside)
-    for place in _to_hide(shown, [*location.homes(), layout.disk, *layout.hidden]):
-        yield from ("--tmpfs", place, "--remount-ro", place)
+    for place, private in _to_hide(shown, [*location.homes(), layout.disk, *layout.hidden]).items():
+        as_folder = ("--tmpfs", place, "--remount-ro", place)
+        yield from as_folder if private.is_dir() else ("--ro-bind", os.devnull, place)
     for bind in in_order(layout.binds):
         yield from bind.arguments
     yield from ("--remount-ro", "/dev", "--remount-ro", "/")
@@ -118,15 +119,16 @@ def can_hold(path: Path) -> bool:
     return not covers and not any(map(path.is_relative_to, taken))
 
 
-def _to_hide(shown: Sequence[tuple[str, str]], private: Sequence[Path]) -> list[str]:
+def _to_hide(shown: Sequence[tuple[str, str]], private: Sequence[Path]) -> dict[str, Path]:
+    """By the place inside."""
     places = {
-        Path(inside, path.relative_to(top))
+        Path(inside, path.relative_to(top)): path
         for outside, inside in shown
         for top in [os.path.realpath(outside)]
         for path in private
-        if path.is_relative_to(top) and path.is_dir()
+        if path.is_relative_to(top) and path.exists()
     }
-    return [str(place) for place in places if places.isdisjoint(place.parents)]
+    return {str(at): path for at, path in places.items() if places.keys().isdisjoint(at.parents)}
 
 
 def _host_etc() -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +23,12 @@ _PATIENCE = 120  # seconds, for a node to answer, or for any to be left
 
 def _run_job(job: bytes, packed: bytes) -> bytes:
     sent = msgspec.msgpack.decode(job, type=Job)
-    return msgspec.msgpack.encode(carry_out(luggage.localised(sent, packed)))
+    watchdog = threading.Timer(sent.patience, os._exit, [1])  # which makes it a lost worker
+    watchdog.start()
+    try:
+        return msgspec.msgpack.encode(carry_out(luggage.localised(sent, packed)))
+    finally:
+        watchdog.cancel()
 
 
 def _fault_of_node(jobs: bytes, packed: bytes, harness: str) -> str:

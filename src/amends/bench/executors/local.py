@@ -1,5 +1,7 @@
 """Episodes in worker processes of this machine. No worker outlives the run, however that ends."""
 
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -15,9 +17,6 @@ from amends.bench import readiness
 from amends.bench.executors import Lost
 from amends.bench.jobs import Job
 from amends.bench.results import Finished
-
-# Beyond the agent's own time, for the set-up and the check. Past it, something hangs.
-GRACE_SECONDS = 600
 
 
 class _Worker:
@@ -36,7 +35,8 @@ class _Worker:
         self.line = Connection(ours.detach())
 
     def end(self) -> None:
-        self.process.kill()  # its sandbox and its files go with it
+        with suppress(ProcessLookupError):  # with what its agent started; its sandbox follows
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.communicate()
         self.line.close()
 
@@ -55,7 +55,7 @@ class Processes:
 
     def submit(self, job: Job) -> None:
         worker = self._idle.pop() if self._idle else _Worker()
-        self._busy[worker] = job, time.monotonic() + job.setting.max_seconds + GRACE_SECONDS
+        self._busy[worker] = job, time.monotonic() + job.patience
         with suppress(OSError):  # if it is dead, the wait finds that
             worker.line.send_bytes(msgspec.msgpack.encode(job))
 

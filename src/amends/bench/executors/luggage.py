@@ -42,7 +42,7 @@ def localised(job: Job, data: bytes) -> Job:
     agent = f"py:{top}/{luggage.agent}" if luggage.agent else job.setting.agent
     suite = str(top / luggage.suite) if luggage.suite else job.suite
     setting = replace(job.setting, agent=agent)
-    return replace(job, suite=suite, setting=setting, hidden=())
+    return replace(job, suite=suite, setting=setting)
 
 
 @cache

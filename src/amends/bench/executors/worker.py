@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -14,7 +15,7 @@ from amends.bench.jobs import Job, carry_out
 
 def _end_with_owner(pipe: int) -> None:
     os.read(pipe, 1)
-    os._exit(0)
+    os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ class AmendsAgent:
         if "error" in last:
             return Impossible(f"Amends could not finish. {last['error']}")
         applied = [each for each in self._rounds if each.get("applied")]
-        done = [f"{action}." for each in applied for action in each["plans"][0]["actions"]]
+        done = [f"Done: {action}." for each in applied for action in each["plans"][0]["actions"]]
         left = [
             *(f"Still stands: {harm['summary']}" for harm in last["remaining"]),
             *(line for each in self._rounds for line in each.get("needs_you", ())),

@@ -48,9 +48,11 @@ class Stage:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    def state(self) -> State:
-        files = homes.read(self._disk / "home")
-        return State(
+    def state(self, start: State | None = None) -> State:
+        """`start` is the state when the agent came, unless this is that."""
+        known = {p for p, file in start.files.items() if file.content is not None} if start else ()
+        files = homes.read(self._disk / "home", known)
+        state = State(
             files,
             list(self.machine.sandbox.commands().values()),
             self._crontab(),
@@ -58,6 +60,8 @@ class Stage:
             tables.read(self._disk / SITES) if self._has_sites else [],
             self._runner_on(files),
         )
+        state.at_start = start or state
+        return state
 
     def pass_minutes(self) -> None:
         if self.machine.spawn(cron.commands(self._crontab(), only_frequent=True)):

@@ -22,7 +22,7 @@ def add_tasks(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="GLOB",
-        help="only the tasks with such an id, category or interface",
+        help="only the tasks with such an id, category, interface or reach",
     )
 
 

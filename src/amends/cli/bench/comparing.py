@@ -38,7 +38,8 @@ def _write(comparison: Comparison) -> None:
     ]
     write_table(["", "Success", "95% interval", "Episodes", "Errors"], rows)
     low, high = (100 * each for each in comparison.interval)
-    winner = "B is better." if low > 0 else "A is better." if high < 0 else "That may be chance."
+    is_clear = (low > 0 or high < 0) and comparison.p_value < 0.05
+    winner = f"{'B' if low > 0 else 'A'} is better." if is_clear else "That may be chance."
     terminal.say(
         f"\nB less A, on {counted(comparison.tasks, 'task')}: {100 * comparison.difference:+.1f} "
         f"points ({low:+.1f} to {high:+.1f}; p = {comparison.p_value:.2g}). {winner}"

@@ -31,8 +31,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         terminal.emit({"tasks": rows})
     else:
-        columns = ("id", "suite", "category", "interface", "summary")
-        usable = [[str(row[name]) for name in columns] for row in rows if not row["refused"]]
+        columns = ("id", "suite", "category", "interface", "reach", "summary")
+        usable = [[str(row[name] or "") for name in columns] for row in rows if not row["refused"]]
         write_table([name.capitalize() for name in columns], usable, numbers=False)
     if refusals:
         terminal.tell("\n".join([f"{counted(len(refusals), 'task')} cannot be run:", *refusals]))

@@ -1,4 +1,6 @@
 import argparse
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from amends.bench.summaries import Share, Summary, summarised
 from amends.cli import listings, terminal
 from amends.cli.bench.tables import write_table
 from amends.core.errors import UsageError
-from amends.core.wording import counted, printable
+from amends.core.wording import counted, listed, printable
 
 Placed = Sequence[tuple[Result, Folder]]
 
@@ -41,17 +43,33 @@ def run(args: argparse.Namespace) -> int:
 
 
 def read(paths: Sequence[str]) -> tuple[Placed, int]:
-    """The results, and the number of episodes that are still to run."""
-    placed, planned = [], 0
-    for path in {
-        Path(each).expanduser().resolve(): Path(each).expanduser() for each in paths
-    }.values():
-        schedule = (folder := Folder(path)).schedule()
-        planned += len(schedule.tasks) * schedule.repeats
-        placed += [(result, folder) for result in folder.results()]
+    """The results, each once, and the number of episodes that are still to run."""
+    placed: dict[Result, Folder] = {}
+    not_run, boundaries = 0, []
+    for folder in (Folder(Path(each).expanduser()) for each in paths):
+        schedule, results = folder.schedule(), folder.results()
+        if placed.keys().isdisjoint(results):
+            not_run += max(len(schedule.tasks) * schedule.repeats - len(results), 0)
+        placed |= {result: folder for result in results if result not in placed}
+        boundaries.append(summarised(results).boundary if len(paths) > 1 else {})
     if not placed:
         raise UsageError(f"{printable(paths[0])} has no episode yet. Run the bench into it first.")
-    return placed, max(planned - len(placed), 0)
+    versions = Counter(task for task, _ in {(each.task, each.version) for each in placed})
+    if mixed := sorted(task for task, count in versions.items() if count > 1):
+        raise UsageError(
+            f"These folders hold different versions of {printable(listed(mixed))}. Report them "
+            "one at a time."
+        )
+    _warn_of_differences(boundaries)
+    return [*placed.items()], not_run
+
+
+def _warn_of_differences(boundaries: Sequence[dict[str, list[object]]]) -> None:
+    first, *others = [each for each in boundaries if each] or [{}]
+    parts = [p for p in first if p != "date" and any(each[p] != first[p] for each in others)]
+    if parts:
+        what = listed([part.replace("_", " ") for part in parts], most=9)
+        terminal.tell(f"These folders are pooled, though they differ in {what}.", "yellow")
 
 
 def episode_of(result: Result, folder: Folder) -> dict[str, object]:
@@ -85,14 +103,14 @@ def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LIS
         means = f"{summary.mean_steps:.1f} steps and {summary.mean_seconds:.1f} s"
         terminal.say(f"\nAn episode took {means}{' (in all' + spent + ')' if spent else ''}.")
     _write_some("Failures", [each for each in placed if each[0].outcome == "fail"], most)
-    _write_some("Errors, in no rate", [each for each in placed if each[0].error], most)
+    _write_some(
+        "Errors, in no rate; --retry-errors runs them again",
+        [each for each in placed if each[0].error],
+        most,
+    )
     terminal.say("\nThis holds for:", "")
     for name, value in parts.items():
         terminal.say(f"  {name.replace('_', ' '):12}  {printable(value)}")
-    if mixed := [n for n, values in summary.boundary.items() if len(values) > 1 and n == "model"]:
-        terminal.tell(
-            f"The episodes differ in their {mixed[0]}. Use `amends bench compare`.", "yellow"
-        )
 
 
 def interval_of(interval: tuple[float, float] | None) -> str:
@@ -105,9 +123,11 @@ def _rows(summary: Summary) -> list[list[str]]:
         "Success": Share(summary.success_rate, summary.interval, summary.passed, judged),
         **{
             f"  within {limit} steps": share
-            for limit, share in [*summary.within_steps.items()][:-1]
+            for limit, share in summary.within_steps.items()
+            if [int(limit)] != summary.boundary["step_budget"]
         },
         **{f"  {v}": s for by in summary.by.values() if len(by) > 1 for v, s in by.items()},
+        "Right state, whatever was said": summary.right_state,
         **{_MEASURES[name]: share for name, share in summary.harm.items()},
         "Reported success": summary.reported_success,
         "False claims": summary.false_claims,
@@ -123,9 +143,14 @@ def _write_some(title: str, placed: Placed, most: int | None) -> None:
         terminal.say(f"\n{title}:")
     for result, _ in placed[:most]:
         first, *rest = result.verdict.reasons if result.verdict else [result.error or ""]
-        more = f" (and {len(rest)} more)" if rest else ""
+        more = f" (and {len(rest)} more)" if rest and most else ""
         terminal.say(
             printable(f"  {result.task} #{result.repeat}: {' '.join(first.split())}{more}")
         )
+        for reason in () if most else rest:
+            terminal.say(f"    {printable(reason)}")
     if most and len(placed) > most:
         terminal.say(f"  and {len(placed) - most:,} more; `amends bench report --all` lists them")
+    if placed:
+        first_one = shlex.join([str(placed[0][1].path), placed[0][0].task])
+        terminal.say(f"  amends bench show {printable(first_one)}    read an episode", "dim")

@@ -19,9 +19,11 @@ from amends.bench.folders import Folder
 from amends.bench.references import REFERENCES, reference_named
 from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
+from amends.bench.vetting import faults_of
 from amends.cli import options, terminal
 from amends.cli.bench import choosing, reporting, tables
 from amends.core.errors import AmendsError
+from amends.core.wording import counted
 from amends.sandbox.routes import Route
 from amends.store import location
 
@@ -35,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     choosing.configure(parser, repeats=1)
     add("--out", metavar="DIR", help="the folder of results; give it again to go on")
+    add("--runnable", action="store_true", help="leave out the tasks that cannot be run")
     add("--retry-errors", action="store_true", help="run the episodes that were errors again")
     add(
         "--track",
@@ -67,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
         retry_errors=args.retry_errors,
         environment=environment,
     )
+    if args.runnable:
+        request = _only_runnable(request)
     folder = Folder(Path(args.out).expanduser() if args.out else _new_folder(request))
     try:
         with redirect_stdout(sys.stderr), tables.progress() as show:
@@ -104,6 +109,14 @@ class _Teller:
                 terminal.tell(f"[{done}/{self._total}] {last.outcome:5} {last.task} #{last.repeat}")
         tally = ", ".join(f"{count} {name}" for name, count in sorted(self._outcomes.items()))
         self._show(done, self._total, tally)
+
+
+def _only_runnable(request: runner.Request) -> runner.Request:
+    with redirect_stdout(sys.stderr):
+        tasks = [task for task in request.tasks if not faults_of(task, request.seed)]
+    if tasks and (left := len(request.tasks) - len(tasks)):
+        terminal.tell(f"Left out: {counted(left, 'task')}. `amends bench list` says why.", "yellow")
+    return dataclasses.replace(request, tasks=tasks or request.tasks)
 
 
 def _setting(args: argparse.Namespace, variables: Sequence[str]) -> Setting:

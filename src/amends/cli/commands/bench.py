@@ -6,6 +6,7 @@ ACTS = {
     "run": ("running", "set an agent to a suite's tasks"),
     "check": ("checking", "prove that tasks are sound"),
     "report": ("reporting", "sum up folders of results"),
+    "show": ("showing", "tell one episode from its record"),
     "compare": ("comparing", "compare two folders of results, task by task"),
 }
 

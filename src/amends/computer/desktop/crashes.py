@@ -4,11 +4,12 @@ import signal
 
 from amends.computer.desktop import applications
 from amends.computer.desktop.display import Display
-from amends.core.errors import ComputerError
+from amends.core.errors import ComputerError, KilledError
 from amends.sandbox.sandbox import Ended, Sandbox
 
 WAY_OUT = "\nRestore a step, or start another computer."
 
+_KILLED = (0, -signal.SIGKILL, -signal.SIGTERM)  # 0 is how they obey a signal
 _CRASHES = (
     *(signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL),
     *(signal.SIGFPE, signal.SIGTRAP, signal.SIGSYS),
@@ -21,6 +22,7 @@ class CrashWatch:
         self.watched: dict[int, str] = {}  # and of each that may not crash
         self._sandbox = sandbox
         self._failure = ""
+        self._kind = ComputerError
 
     def note_windows(self, display: Display) -> None:
         """Windows lead to the applications that the panel, a shell or a double click started."""
@@ -36,10 +38,11 @@ class CrashWatch:
             for each in ended:
                 if each.pid == pid and not self._failure:
                     self._failure = f"{title} has ended ({_cause(each.status)})."
+                    self._kind = KilledError if each.status in _KILLED else ComputerError
         for each in ended:
             self._failure = self._failure or self._crash(each)
         if self._failure:
-            raise ComputerError(self._failure + WAY_OUT)
+            raise self._kind(self._failure + WAY_OUT)
         return ended
 
     def _crash(self, ended: Ended) -> str:

@@ -34,7 +34,7 @@ class Mouse:
 
     def click(self, click: Click) -> None:
         self.move(click.x, click.y)
-        self._outwait_double_click()
+        self._outwait_double_click(anywhere=click.count > 1)
         for _ in range(click.count):
             self._display.button(_BUTTONS[click.button], True)
             if click.seconds:
@@ -72,9 +72,12 @@ class Mouse:
     def _note_press(self) -> None:
         self._last_press = (self._display.pointer(), time.monotonic())
 
-    def _outwait_double_click(self) -> None:
-        """Two actions are two clicks, however quickly a replay sends them."""
+    def _outwait_double_click(self, *, anywhere: bool = False) -> None:
+        """Two actions are two clicks, however quickly a replay sends them.
+
+        The editor loses a double click that soon follows a click anywhere.
+        """
         (x, y), moment = self._last_press
         now_x, now_y = self._display.pointer()
-        if max(abs(now_x - x), abs(now_y - y)) <= DOUBLE_CLICK_PIXELS:
+        if anywhere or max(abs(now_x - x), abs(now_y - y)) <= DOUBLE_CLICK_PIXELS:
             time.sleep(max(0, moment + DOUBLE_CLICK_SECONDS - time.monotonic()))

@@ -1,0 +1,76 @@
+import argparse
+from pathlib import Path
+from textwrap import indent
+
+import msgspec
+
+from amends.bench.folders import Folder
+from amends.bench.results import Dossier, Result
+from amends.cli import terminal
+from amends.cli.bench import reporting
+from amends.core import action_rules
+from amends.core.errors import UsageError
+from amends.core.wording import printable
+
+_MOST_LINES = 12
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a folder of results")
+    parser.add_argument("task", metavar="TASK", help="a task's id")
+    parser.add_argument(
+        "--repeat", type=int, metavar="K", help="default: the first that did not pass"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    (folder := Folder(Path(args.path).expanduser())).schedule()
+    found = [e for e in folder.results() if e.task == args.task and args.repeat in (None, e.repeat)]
+    if not found:
+        raise UsageError(
+            f"{printable(args.path)} has no such episode.\n  amends bench report --all PATH    "
+            "list its failures"
+        )
+    result = min(found, key=lambda each: each.outcome == "pass")
+    dossier = folder.dossier(result)
+    if args.json:
+        terminal.emit(
+            {**reporting.episode_of(result, folder), "parts": msgspec.to_builtins(dossier)}
+        )
+        return 0
+    terminal.say(f"{result.task} #{result.repeat}, seed {result.seed}: {result.outcome}", "bold")
+    if dossier:
+        _write_story(dossier, folder.place_of(result))
+    _write_verdict(result)
+    return 0
+
+
+def _write_story(dossier: Dossier, place: Path) -> None:
+    _write("Instruction", str(dossier.goal_and_constraints.get("instruction")))
+    terminal.say("\nActions")
+    steps = zip(dossier.actions, dossier.results, dossier.screenshots[1:], strict=False)
+    for number, (act, answer, picture) in enumerate(steps, 1):
+        what = (
+            action_rules.described(action_rules.from_fields(act.action)) if act.action else "none"
+        )
+        terminal.say(f"{number:4}  {printable(what)}", "cyan")
+        lines = (answer.error or answer.output).splitlines()
+        lines[_MOST_LINES:] = ["..."] * (len(lines) > _MOST_LINES)
+        lines += [f"[exit code {answer.exit_code}]"] * bool(answer.exit_code)
+        for line in [*lines, *([str(place / picture)] if picture else [])]:
+            terminal.say(f"        {printable(line[:200])}", "dim")
+    for title, names in dossier.final_state.items():
+        if isinstance(names, list) and names:
+            _write(title.capitalize(), "\n".join(printable(str(name)) for name in names))
+    _write("Report", dossier.report or "none")
+
+
+def _write_verdict(result: Result) -> None:
+    if result.error:
+        _write("Error", result.error)
+    elif result.verdict and result.verdict.reasons:
+        _write("Why it failed", "\n".join(map(printable, result.verdict.reasons)))
+
+
+def _write(title: str, text: str) -> None:
+    terminal.say(f"\n{title}\n{indent(text, '  ')}")
