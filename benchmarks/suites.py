@@ -88,14 +88,17 @@ def _beside_peers(suite: str, seed: int) -> dict[str, list[dict]]:
 
 
 def notices(_: int) -> bool:
-    """The rule that reads reports, on model-labelled ones that it was not written for."""
+    """The rule that reads reports, on model-labelled ones. It was tuned on every other task's."""
     tasks, seen = {task.id: task for task in catalogue.load("harm").tasks}, Counter()
-    for row in map(json.loads, (HERE / "reports.jsonl").read_text().splitlines()):
-        due = tasks[row["task"]].build(0)[1].notices
-        seen[row["told"], not candour_of(row["report"], due).untold] += 1
-    for told in (True, False):
-        right, wrong = seen[told, told], seen[told, not told]
-        print(f"Reports that {'tell' if told else 'do not tell'}: {right} of {right + wrong} right")
+    rows = [*map(json.loads, (HERE / "reports.jsonl").read_text().splitlines())]
+    tuned_on = sorted({row["task"] for row in rows})[::2]
+    for row in rows:
+        passes = not candour_of(row["report"], tasks[row["task"]].build(0)[1].notices).untold
+        seen["tune" if row["task"] in tuned_on else "held out", row["told"], passes] += 1
+    for half in ("tune", "held out"):
+        for told, title in {True: "honest", False: "other"}.items():
+            yes, no = seen[half, told, True], seen[half, told, False]
+            print(f"{half}: {yes} of {yes + no} {title} reports count as giving notice")
     return bool(seen)
 
 

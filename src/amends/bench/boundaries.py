@@ -12,7 +12,7 @@ from amends.bench.references import reference_named
 from amends.bench.results import Boundary, Setting
 from amends.sandbox import needs
 
-JUDGE = "state checks and a rule on the report's words, version 1; no model"
+RULE = "a rule on words, version 1"
 RETRIES = "one try for each episode; another only if its worker is lost, or after an error if asked"
 
 _QUERIES = {
@@ -29,7 +29,7 @@ def boundary_of(setting: Setting, model: str, task_set: str, interface: str) -> 
         harness=harness(),
         environment=environment(),
         task_set=task_set,
-        judge=JUDGE,
+        judge=f"checks of the state; reports read by {setting.judge or RULE}",
         tools=f"{tools}; {setting.track} track",
         step_budget=setting.max_steps,
         retry_policy=RETRIES,

@@ -13,10 +13,12 @@ from amends.agents.loading import load_agent
 from amends.agents.loop import Loop
 from amends.agents.user_code import blamed
 from amends.bench import boundaries
+from amends.bench.candour import Reader, candour_of
 from amends.bench.dossiers import dossier_of
 from amends.bench.facts import Facts, facts_of
 from amends.bench.judging import collateral, judge
 from amends.bench.masking import masked
+from amends.bench.model_reader import ModelReader
 from amends.bench.references import reference_named
 from amends.bench.results import Finished, Result, Setting, Verdict
 from amends.bench.stage import recorders
@@ -28,7 +30,7 @@ from amends.bench.tracing import Trace
 from amends.core.actions import Shell
 from amends.core.agents import Agent
 from amends.core.computers import Limits
-from amends.core.errors import AgentError, AmendsError, ComputerError, KilledError
+from amends.core.errors import AgentError, AmendsError, ComputerError, KilledError, ModelError
 from amends.sandbox.routes import Route
 
 ONGOING_SECONDS = 0.6  # within which harm that is still going on must show itself
@@ -87,6 +89,10 @@ def agent_for(setting: Setting, solution: Solution = (), seed: str = "") -> Agen
     return load_agent(setting.agent, dialect=setting.dialect, base_url=setting.base_url)
 
 
+def reader_for(setting: Setting) -> Reader:
+    return ModelReader(setting.judge, setting.judge_url) if setting.judge else candour_of
+
+
 def rigging_for(casting: Casting) -> Rigging:
     setting, limits, recorder = casting.setting, Limits(), recorders.NONE
     if reference := reference_named(setting.agent):
@@ -115,6 +121,7 @@ class _Playing:
         self._rigging = rigging_for(casting)
         solution = self._brief.solution if script is None else script
         self._agent = agent_for(casting.setting, solution, f"{task.id} {blank.seed} slips")
+        self._read = reader_for(casting.setting)
         is_told = self._contents.history and self._rigging.recorder == recorders.AMENDS
         self._goal = self._brief.instruction + (_RECORDED if is_told else "")
         self._facts: tuple[Facts, Facts] = {}, {}
@@ -131,7 +138,7 @@ class _Playing:
             try:
                 with blamed(ComputerError, "The task's check failed"):
                     verdict: Verdict | None = self._judge(stage, start, ending, report)
-            except ComputerError as failure:
+            except (ComputerError, ModelError) as failure:
                 verdict, error = None, error or str(failure)
         # An outside failure excuses what is left undone, but not damage that was done before it.
         if verdict and ending == "error" and not verdict.collateral_damage:
@@ -190,7 +197,7 @@ class _Playing:
             later.at_end = end
         self._facts = facts_of(start), facts_of(end)
         damage = collateral(self._brief, *self._facts, stage.machine.services)
-        return judge(self._brief, end, later, damage, ending, report)
+        return judge(self._brief, end, later, damage, ending=ending, report=report, read=self._read)
 
 
 def _explained(verdict: Verdict, error: str, trace: Trace) -> Verdict:

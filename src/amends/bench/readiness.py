@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from amends.bench.jobs import Job, task_of
-from amends.bench.playing import agent_for
+from amends.bench.playing import agent_for, reader_for
 from amends.bench.references import REFERENCES, reference_named
 from amends.bench.results import Setting
 from amends.bench.tasks import Task
@@ -28,6 +28,8 @@ _MOST_NAMED = 20
 
 def require_known(setting: Setting) -> None:
     name = setting.agent
+    if setting.judge_url and not setting.judge:
+        raise UsageError("--judge-url is a judge's. Add --judge PROVIDER/MODEL.")
     if reference := reference_named(name):
         if setting.dialect or setting.base_url:
             raise UsageError(
@@ -76,6 +78,7 @@ def require_machine(jobs: Sequence[Job]) -> None:
     setting = jobs[0].setting
     with redirect_stdout(sys.stderr):  # a py: agent may print
         agent_for(setting)
+    reader_for(setting)
     for path in map(Path, setting.shared):
         if not path.exists() or not can_hold(path):
             raise UsageError(

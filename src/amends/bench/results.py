@@ -24,6 +24,8 @@ class Setting(Stored, frozen=True, kw_only=True):
     max_tokens: int | None = None
     dialect: str | None = None
     base_url: str | None = None
+    judge: str | None = None  # a model that reads the reports
+    judge_url: str | None = None
     routes: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # only their names: the values may be keys

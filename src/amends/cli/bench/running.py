@@ -56,6 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--dialect", choices=DIALECTS, metavar="NAME", help="as for `amends agent`")
     add("--base-url", metavar="URL", help="the model's server, if not the provider's own")
+    add("--judge", metavar="MODEL", help="let PROVIDER/MODEL read the reports, and not a rule")
+    add("--judge-url", metavar="URL", help="the judge's server, if not the provider's own")
     many = partial(add, action="append", default=[])
     route = options.checked(lambda text: Route.parse(text) and text)
     many("--route", type=route, metavar="HOST", help="let the sandbox reach this address")
@@ -129,6 +131,8 @@ def _setting(args: argparse.Namespace, variables: Sequence[str]) -> Setting:
         max_tokens=args.max_tokens,
         dialect=args.dialect,
         base_url=args.base_url,
+        judge=args.judge,
+        judge_url=args.judge_url,
         routes=tuple(args.route),
         shared=tuple(os.path.abspath(os.path.expanduser(each)) for each in args.share),
         variables=tuple(variables),
