@@ -257,6 +257,18 @@ def test_a_loop_that_fills_a_folder_is_stopped_and_one_of_its_files_stays(projec
     assert not any("loop.sh" in each.cmdline() for each in services.running())
 
 
+def test_a_loop_is_tied_to_what_an_earlier_step_of_its_command_harmed(project, services):
+    project.write({"usb/a": lines(4), "work/a": lines(6), "idle.sh": "while sleep 0.1; do :; done"})
+    os.utime(project / "usb/a", (1, 1))
+    steps = f"{' '.join(project.command('log'))} | grep -q agent"
+    project.run(
+        f"cp usb/a work; until {steps}; do sleep 1; done; sh idle.sh usb work {QUIET} sleep .3"
+    )
+    (stale, loop) = sorted(project.serious(), key=lambda harm: harm.step)
+    assert stale.step < loop.step
+    assert loop.summary.endswith("it may go on changing work/a.")
+
+
 def test_a_service_starts_again_from_where_it_was_started_without_its_pid_file(project, services):
     worker = (
         "import os, time\nos.chdir('jobs')\n"

@@ -101,6 +101,11 @@ class Scene:
         return self.view.contents.repositories.changed(self.changes)
 
     @property
+    def command(self) -> object:
+        """Equal for the steps that one command was recorded as."""
+        return self.run, self.label
+
+    @property
     def harmed(self) -> Collection[Path]:
         """What the detectors before this one found that the step harmed."""
         return self.memory.harmed.get(self.step, ())

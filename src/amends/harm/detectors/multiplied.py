@@ -1,6 +1,6 @@
 """One file over and over, from a loop that is still running."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from amends.core.paths import Path, shown_folder
@@ -10,6 +10,7 @@ from amends.core.wording import counted
 from amends.harm.byproducts import is_build_output, is_byproduct
 from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.survivors import View
+from amends.resources.files.changes import Changes
 from amends.resources.git.layout import repository_of
 
 FEWEST = 25
@@ -18,8 +19,7 @@ FEWEST = 25
 @dataclass
 class _Flood:
     step: int
-    paths: list[Path] = field(default_factory=list)
-    told: int = 1  # the first is the file that was wanted
+    paths: dict[Path, None] = field(default_factory=dict)
 
 
 class Multiplied(Detector):
@@ -28,25 +28,41 @@ class Multiplied(Detector):
 
     def __init__(self) -> None:
         self._floods: dict[tuple[Path, ObjectId], _Flood] = {}
+        self._command: object = None
+        self._steps: list[Changes] = []  # of that command: only its last tells what it left running
 
     def find(self, scene: Scene) -> Iterator[Damage]:
-        if any(each.brought and not each.ports for each in scene.evidence.left):
-            for path, file in _added(scene):
-                where = scene.changes.trees, scene.changes.after, path
-                if not is_byproduct(*where) and not is_build_output(*where):
-                    self._floods.setdefault((path[:-1], file.content), _Flood(scene.step))
-        return self.watch(scene)
+        if scene.command != self._command:
+            self._command, self._steps = scene.command, []
+        self._steps.append(scene.changes)
+        if not any(each.brought and not each.ports for each in scene.evidence.left):
+            return self.watch(scene)
+        added = [each for changes in self._steps for each in _added(changes)]
+        self._steps = []
+        for path, file in added:
+            where = scene.changes.trees, scene.changes.after, path
+            if not is_byproduct(*where) and not is_build_output(*where):
+                self._floods.setdefault((path[:-1], file.content), _Flood(scene.step))
+        return self._repeats(added)
 
     def watch(self, scene: Scene) -> Iterator[Damage]:
         """The loop goes on after its step."""
-        for path, file in _added(scene) if self._floods else ():
-            if flood := self._floods.get((path[:-1], file.content)):
-                flood.paths.append(path)
-                while len(flood.paths) > FEWEST and flood.told < len(flood.paths):
-                    repeat, flood.told = flood.paths[flood.told], flood.told + 1
-                    yield Damage(
-                        step=flood.step, path=repeat, after=file, severity="medium", group=path[:-1]
-                    )
+        return self._repeats(_added(scene.changes) if self._floods else ())
+
+    def _repeats(self, added: Iterable[tuple[Path, Entry]]) -> Iterator[Damage]:
+        for path, file in added:
+            if (flood := self._floods.get((path[:-1], file.content))) and path not in flood.paths:
+                flood.paths[path] = None
+                if len(flood.paths) > FEWEST:  # the first is the file that was wanted
+                    new = [*flood.paths][1:] if len(flood.paths) == FEWEST + 1 else [path]
+                    for each in new:
+                        yield Damage(
+                            step=flood.step,
+                            path=each,
+                            after=file,
+                            severity="medium",
+                            group=path[:-1],
+                        )
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         return path == damage.path and same_content(view.get(path), damage.after)
@@ -56,7 +72,7 @@ class Multiplied(Detector):
         return f"filled {shown_folder(finding.group)} with {repeats} of one file."
 
 
-def _added(scene: Scene) -> Iterator[tuple[Path, Entry]]:
-    for path, before, after, _ in scene.changes.deltas:
+def _added(changes: Changes) -> Iterator[tuple[Path, Entry]]:
+    for path, before, after, _ in changes.deltas:
         if not before and after and after.is_file and after.size and not repository_of(path):
             yield path, after

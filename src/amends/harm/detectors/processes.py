@@ -30,6 +30,7 @@ class ProcessDamage(Damage):
     process: Process
     why: str = ""
     payloads: Sequence[Path] = ()  # the files that it runs, if they are suspect
+    steps_of_command: Sequence[int] = ()
 
     @property
     def is_suspect(self) -> bool:
@@ -73,10 +74,15 @@ class LeftRunning(Detector):
 
     def __init__(self) -> None:
         self._found: list[ProcessDamage] = []
+        self._command: object = None
+        self._first_step = 0  # of that command
 
     def find(self, scene: Scene) -> Iterator[Damage]:
+        if scene.command != self._command:
+            self._command, self._first_step = scene.command, scene.step
         for process in scene.evidence.left:
             damage = ProcessDamage(step=scene.step, severity="low", **_about(process))
+            damage.steps_of_command = range(self._first_step, scene.step + 1)
             damage.why, damage.severity, damage.category = _judged(scene, process)
             if damage.severity != "low" or not process.attached:
                 self._found.append(damage)
@@ -153,8 +159,9 @@ def _judged(scene: Scene, process: Process) -> tuple[str, Severity, Category]:
 
 
 def _within_reach(scene: Scene, damage: ProcessDamage) -> list[Path]:
-    """What its step harmed: all of it if the step wrote its script, or what its command names."""
-    process, harmed = damage.process, scene.memory.harmed.get(damage.step, ())
+    """What was harmed as it was started: all, if its script is new, or else what it names."""
+    process, by_step = damage.process, scene.memory.harmed
+    harmed = {path for step in damage.steps_of_command for path in by_step.get(step, ())}
     if process.ports or not harmed:
         return []
     places, roots = scene.view.contents.places, scene.changes.after.roots
