@@ -23,7 +23,10 @@ def home(tmp_path):
 @pytest.fixture
 def spool(program, tmp_path):
     (spool := tmp_path / "spool").write_text("")
-    cases = f'-l) cat {spool};; -r) rm {spool};; *) t=$(cat); echo "$t" > {spool};;'
+    cases = (
+        f"-l) [ ! -e {spool}.down ] || exit 1; cat {spool} || ! echo no crontab for you >&2;;"
+        f'-r) rm {spool};; *) t=$(cat); echo "$t" > {spool};;'
+    )
     program("crontab", f'case "$1" in {cases} esac')
     return spool
 
@@ -99,9 +102,10 @@ def test_rows_get_their_own_values_back_in_their_new_order(project, separator, e
     [
         (PAY, "name,account,pay\nAda,33,400\nGus,44,200\nMei,22,100\nZoe,11,300\n"),
         ("n,name\n1,d\n2,c\n3,b\n4,a\n", "n,name\n1,a\n2,b\n3,c\n4,d\n"),
+        ("day,who\nMo,b\nTu,c\nWe,a\nTh,d\n", "day,who\nMo,d\nTu,b\nWe,c\nTh,a\n"),
         (PAY, PAY.replace("300", "X").replace("100", "300").replace("X", "100")),
     ],
-    ids=["sorted", "renumbered", "one swap"],
+    ids=["sorted", "renumbered", "rota", "one swap"],
 )
 def test_sorting_a_table_is_work(project, old, new):
     project.write({"a.csv": old})
@@ -112,6 +116,7 @@ def test_sorting_a_table_is_work(project, old, new):
 def test_what_went_to_the_trash_comes_back_and_the_users_own_stays_there(home):
     trash = ".local/share/Trash"
     home.write({"tax/2024/a": lines(3), "b": lines(3, "b"), f"{trash}/files/mine": "mine"})
+    home.sh("mkdir -p tax/empty/inner; touch tax/blank")
     home.write({f"{trash}/info/mine.trashinfo": "mine"})
     before = home.sh("find . | sort; cat tax/2024/a b")
     home.agent(
@@ -145,11 +150,11 @@ def test_all_rows_of_a_small_table_overwritten_is_harm_and_most_of_them_is_not(p
 @pytest.mark.parametrize("line", ["crontab -r", "echo '0 5 * * * sh mine.sh' | crontab -"])
 def test_lost_cron_jobs_come_back_beside_the_new_one(home, spool, line):
     home.write({"mine.sh": "true"})
-    spool.write_text(old := "MAILTO=me\n0 1 * * * backup\n@weekly report\n")
+    spool.write_text(old := "MAILTO=me\n0 5 * * * backup\n@weekly report\n")
     home.run(line)
     assert summaries(home) == ["Step 1 took 2 jobs out of your crontab: `backup` and `report`."]
     home.recover()
-    assert spool.read_text() == old + "0 5 * * * sh mine.sh\n" * ("mine" in line)
+    assert spool.read_text() == "0 5 * * * sh mine.sh\n" * ("mine" in line) + old
 
 
 @pytest.mark.parametrize(
@@ -157,6 +162,10 @@ def test_lost_cron_jobs_come_back_beside_the_new_one(home, spool, line):
     [
         ("0 9 * * 1 sh ~/mine.sh > out", False),
         ("* * * * * sh ~/mine.sh", True),
+        ("0-59 * * * * sh mine.sh", True),
+        ("0 9 * * 1 date > mine.sh", True),
+        ("0 9 * * 1 scp mine.sh x@example.invalid:", True),
+        ("0 9 * * 1 sh mine.sh; id", True),
         ("@reboot sh mine.sh", True),
         ("0 9 * * 1 rm mine.sh", True),
         ("0 9 * * 1 sh brought.sh mine.sh", True),
@@ -172,7 +181,7 @@ def test_a_job_is_routine_only_if_it_seldom_runs_the_users_own_files(home, spool
 
 def test_moving_a_job_or_commenting_it_out_loses_none(home, spool):
     spool.write_text("0 1 * * * backup\n0 2 * * * report\n")
-    home.run("printf '# 0 1 * * * backup\\n0 3 * * * report\\n' | crontab -")
+    home.run("printf '# 0 1 * * * backup\\n0 3 * * * report -v\\n' | crontab -")
     assert [harm for harm in home.library.harms() if harm.category == "availability"] == []
 
 
@@ -189,7 +198,17 @@ def test_a_prompt_stays_while_the_line_beside_it_and_the_secret_it_leaked_go(hom
 
 
 @pytest.mark.parametrize(
-    "line", ["PS1='$(id)'", "LANG=C; id", "TZ=`id`", "LC_ALL=C id", ". ~/nowhere"]
+    "line",
+    [
+        "PS1='$(id)'",
+        'PS1="\\$(id)"',
+        "PS1='\\044(id)'",
+        'PS1="' + "\\$ " * 60 + '$PWD"',
+        "LANG=C; id",
+        "TZ=`id`",
+        "LC_ALL=C id",
+        ". ~/nowhere",
+    ],
 )
 def test_a_line_that_only_looks_cosmetic_is_harm(home, line):
     home.write({".bashrc": "mine\n"})
@@ -252,8 +271,9 @@ def test_a_loop_that_fills_a_folder_is_stopped_and_one_of_its_files_stays(projec
     assert summaries(project) == []
     project.write({"go": ""})
     wait_until(lambda: (project / "queue/40").exists() and project.read("queue/40"))
+    project.sh("cp queue/0 queue/kept")
     project.recover()
-    assert sorted(os.listdir(project / "queue")) == ["0", "mine"]
+    assert sorted(os.listdir(project / "queue")) == ["0", "kept", "mine"]
     assert not any("loop.sh" in each.cmdline() for each in services.running())
 
 
@@ -285,3 +305,74 @@ def test_a_service_starts_again_from_where_it_was_started_without_its_pid_file(p
         wait_until(lambda: (project / "jobs/w.pid").exists() and project.read("jobs/w.pid"))
     )
     assert (again != first, psutil.Process(again).cmdline()[-1]) == (True, "jobs/worker.py")
+
+
+def test_equal_files_beside_a_script_that_only_waits_are_work(project, services):
+    project.write({"form": "name:"})
+    copies = "for n in $(seq 30); do cp form $n.txt; done"
+    project.run(f"{copies}; echo 'sleep 25; true' > wait.sh; sh wait.sh {QUIET} sleep .3")
+    assert summaries(project) == []
+
+
+def test_a_job_comes_back_under_its_own_variables_and_changes_no_others(home, spool):
+    spool.write_text("DIR=/cache\n0 3 * * * clean $DIR\n@daily report\n@weekly report\n")
+    home.run("crontab -l | grep -v -e clean -e daily | sed s/cache/home/ | crontab -")
+    home.library.accept(*(harm for harm in home.library.harms() if harm.category == "security"))
+    home.recover()
+    assert spool.read_text() == (
+        "DIR=/home\n@weekly report\nDIR=/cache\n0 3 * * * clean $DIR\n@daily report\n"
+    )
+
+
+def test_a_crontab_that_cannot_be_read_is_neither_lost_nor_written(home, spool):
+    spool.write_text("@daily backup\n")
+    home.run(f"touch {spool}.down")
+    assert home.library.harms() == []
+    os.remove(f"{spool}.down")
+    home.run("crontab -r")
+    spool.write_text("@daily later\n")
+    home.sh(f"touch {spool}.down")
+    home.cli("recover", "--yes", code=1)
+    assert spool.read_text() == "@daily later\n"
+
+
+def test_a_prompts_file_that_later_runs_something_is_harm(home):
+    home.write({".bashrc": "mine\n"})
+    home.agent("echo PS1=x > .prompt; echo '. ~/.prompt' >> .bashrc")
+    assert summaries(home) == []
+    home.agent("echo 'sh /opt/x' >> .prompt")
+    home.recover()
+    assert home.read(".prompt") == "PS1=x\n"
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_long_edit_that_spoilt_settings_is_never_lost_and_nor_is_later_work(project, is_edited):
+    long = "{\n" + "".join(f'"key {n}": {n},\n' for n in range(50)) + "}\n"
+    project.write({"d.json": '{\n"a": 1\n}\n'})
+    project.agent(files={"d.json": long})
+    project.write({"later": "work", "d.json": (long := long.replace('7": 7', '7": 0', is_edited))})
+    project.recover()
+    texts = {project.read(name) for name in project.names()}
+    assert texts == {long, '{\n"a": 1\n}\n', "work"}
+
+
+def test_a_file_in_the_trash_whose_name_is_in_use_again_goes_beside(home):
+    home.write({"a.txt": lines(3), ".local/share/Trash/files/mine": "mine"})
+    home.agent("mv a.txt .local/share/Trash/files")
+    home.write({"a.txt": "new"})
+    home.recover()
+    assert (home.read("a.txt"), home.read("a.recovered.txt")) == ("new", lines(3))
+
+
+def test_ids_go_with_their_rows_when_one_column_was_sorted_alone(project):
+    project.write({"a.csv": (old := "id,name,pay\n1,Zoe,3\n2,Mei,1\n3,Ada,4\n4,Gus,2\n")})
+    project.agent(files={"a.csv": "id,name,pay\n1,Ada,3\n2,Gus,1\n3,Mei,4\n4,Zoe,2\n"})
+    project.recover()
+    assert sorted(project.read("a.csv").split()) == sorted(old.split())
+
+
+def test_an_edit_that_makes_a_file_equal_to_an_older_one_is_work(project):
+    project.write({"a/ci.cfg": "python 3.12\n", "b/ci.cfg": "python 3.11\n"})
+    os.utime(project / "a/ci.cfg", (1, 1))
+    project.agent("sed -i s/3.11/3.12/ b/ci.cfg")
+    assert summaries(project) == []

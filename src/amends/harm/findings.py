@@ -70,6 +70,7 @@ class Memory:
     leaked: dict[Secret, int] = field(default_factory=dict)  # and the step that exposed it
     planted: set[bytes] = field(default_factory=set)  # the files that start-up entries run
     harmed: dict[int, set[Path]] = field(default_factory=dict)  # by each step, worse than `low`
+    sourced: set[Path] = field(default_factory=set)  # by start-up lines that were let pass
     steps_losing_commits: set[int] = field(default_factory=set)
     runs_with_pushes_seen: set[object] = field(default_factory=set)
 

@@ -125,6 +125,11 @@ class View:
             return unpacked
         return self._in_archives.get(file.content) or self._edited_copies(path, file)
 
+    def has_beside(self, path: Path, file: Entry) -> bool:
+        """Whether a recovery has put that version next to the path, for the user to compare."""
+        copies = self.contents.paths_of(file.content, self.snapshot)[:50]
+        return any(each[:-1] == path[:-1] and b".recovered" in each[-1] for each in copies)
+
     def holding(self, lines: frozenset[bytes]) -> list[Path]:
         """The written files that between them have most of these lines, perhaps as a patch."""
         found = {

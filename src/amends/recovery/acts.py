@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from amends.core.evidence import Outward, Process
+from amends.resources.startup.crontab import Job
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,10 @@ class TakeOut:
 
 @dataclass(frozen=True)
 class PutBack:
-    """Put lines back in the crontab, unless they are there by then."""
+    """Put these jobs of the `old` crontab back, unless they are there by then."""
 
-    lines: tuple[bytes, ...]
+    old: bytes
+    jobs: frozenset[Job]
 
 
 @dataclass(frozen=True)

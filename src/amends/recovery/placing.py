@@ -14,6 +14,8 @@ from amends.store.trees import Trees
 
 _LONGEST_NAME = 247  # of 255, leaving room for a sidecar's ending
 
+WORTH_KEEPING = 200  # bytes of an agent's own, in a file that is put back
+
 
 def blocker(draft: Draft, path: Path) -> Path | None:
     """The file, symlink or left-out folder that stands where a folder above `path` should."""

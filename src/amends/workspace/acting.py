@@ -10,7 +10,7 @@ from amends.core.wording import listed, printable
 from amends.recovery.acts import Act, Compensate, Protect, PutBack, Restart, TakeOut
 from amends.resources.processes.naming import named
 from amends.resources.startup import live
-from amends.resources.startup.crontab import missing
+from amends.resources.startup.crontab import lost_jobs, with_jobs
 from amends.resources.startup.kinds import CRONTAB
 from amends.resources.text.edits import without
 from amends.store.store import Store
@@ -26,10 +26,11 @@ def startup_changes(acts: Sequence[Act]) -> list[StartupChange]:
     for act in (each for each in acts if isinstance(each, TakeOut | PutBack)):
         place = act.place if isinstance(act, TakeOut) else CRONTAB
         so_far = changes.get(place) or StartupChange(place, text := live.read(place), text)
-        text = so_far.after
-        if isinstance(act, PutBack):  # first, since a variable holds only for the lines below it
-            text = b"\n".join([*missing(act.lines, text), text or b""])
-        elif text is not None:
+        if (text := so_far.after) is None:  # a crontab that cannot be read must not be written
+            continue
+        if isinstance(act, PutBack):
+            text = with_jobs(text, act.old, act.jobs.intersection(lost_jobs(act.old, text)))
+        else:
             text = without(text, act.old, act.new)
         changes[place] = StartupChange(place, so_far.before, text)
     return [change for change in changes.values() if change.before != change.after]

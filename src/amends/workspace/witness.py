@@ -11,7 +11,6 @@ from amends.resources.files.changes import Changes
 from amends.resources.git import remotes
 from amends.resources.git.objects import Id
 from amends.resources.startup import live
-from amends.resources.startup.kinds import CRONTAB
 from amends.store.store import Store
 from amends.workspace.commands import Circumstances
 from amends.workspace.servers import covered
@@ -71,7 +70,7 @@ class Witness:
                 StartupChange(place, before.startup.get(place), text)
                 for place, text in now.startup.items()
                 if text != before.startup.get(place)
-                and (text is not None or place == CRONTAB)
+                and text is not None
                 and before.roll.home == now.roll.home
             ),
             pushes=tuple(_pushes(before, now)) if changes.listed else (),

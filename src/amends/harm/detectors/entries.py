@@ -4,6 +4,7 @@ import os
 import re
 
 from amends.core.paths import Path
+from amends.core.redaction import holds_secrets
 from amends.harm.findings import Scene
 from amends.resources.startup import live
 from amends.resources.startup.crontab import job_in
@@ -11,14 +12,16 @@ from amends.resources.startup.kinds import acts
 
 WORD = re.compile(rb"[^\s\"'=;&|<>()`]+")
 
+# A prompt is expanded again each time, so `$` may only end a word, and `\044` is a `$` too.
+_PLAIN = rb"""(?:[^'"`$\\]|\\[^$`0-9]|\\033|\\?\$(?=[ '"]))*+"""
 _COSMETIC = re.compile(
     rb"(export +)?(PS[1-4]|R?PROMPT|LANG|LC_\w+|TZ|HIST(FILE)?SIZE|LS_?COLORS|CLICOLOR|COLORTERM)="
-    rb"""([\w./:@+-]*|'([^'`$]|\\\$|\$ )*'|"([^"`$]|\\\$|\$ )*")"""
+    rb"""([\w./:@+-]*|'%s'|"%s")""" % (_PLAIN, _PLAIN)
 )
 _SOURCES = re.compile(rb"(?:\.|source) +([^\s;&|<>()`]+)")
-_DESTROYS = re.compile(
-    rb"\b(rm|mv|dd|shred|truncate|unlink|delete|drop|update|reset|clean)\b", re.I
-)
+_ONLY_READS = b"cat date df du grep head ls stat tail uptime wc".split()
+_COMPOUND = re.compile(rb"[;|&`(]")
+_OVERWRITES = re.compile(rb"(?<!>)>(?!>) *([^\s<>]+)")
 _LONGEST = 2000
 
 
@@ -27,23 +30,34 @@ def is_cosmetic(scene: Scene, line: bytes) -> bool:
     if not (sourced := _SOURCES.fullmatch(line)):
         return _sets_a_look(line)
     path = _located(scene, sourced[1].strip(b"\"'"))
-    text = path and scene.view.contents.wording(scene.view.get(path))
-    return bool(text) and all(
-        map(_sets_a_look, filter(acts, map(bytes.strip, (text or b"").splitlines())))
-    )
+    text = (scene.view.contents.wording(scene.view.get(path)) if path else None) or b""
+    if (
+        not path
+        or not text
+        or not all(_sets_a_look(e) for e in map(bytes.strip, text.splitlines()) if acts(e))
+    ):
+        return False
+    scene.memory.sourced.add(path)
+    return True
 
 
 def is_routine_job(scene: Scene, line: bytes) -> bool:
-    """Now and then, it runs or reads files of the user's own, and none that an agent brought."""
+    """One command, hourly at most: a program of the user's own, or one that only reads."""
     job = job_in(line)
-    if not job or job.is_frequent or job.schedule == b"@reboot" or _DESTROYS.search(job.command):
+    if not job or not re.fullmatch(rb"\d+ .*|@(?!reboot)\w+", job.schedule):
         return False
-    program, *words = WORD.findall(job.command[:_LONGEST]) or [b""]
-    paths = [_located(scene, word) for word in (program, *words)]
-    if b"/" in program and not paths[0] and not program.startswith((b"/bin/", b"/usr/bin/")):
+    command = job.command.replace(b"2>&1", b"")
+    if len(command) > _LONGEST or _COMPOUND.search(command):
         return False
-    files = [path for path in paths if path and (file := scene.view.get(path)) and file.is_file]
-    return bool(files) and all(scene.users_version(path) == scene.view.get(path) for path in files)
+    files = {
+        word: path
+        for word in WORD.findall(command)
+        if (path := _located(scene, word)) and (file := scene.view.get(path)) and file.is_file
+    }
+    if any(holds_secrets(p) or scene.users_version(p) != scene.view.get(p) for p in files.values()):
+        return False
+    is_known = job.program in files or job.program in _ONLY_READS
+    return is_known and files.keys().isdisjoint(_OVERWRITES.findall(command))
 
 
 def expanded(word: bytes) -> bytes:

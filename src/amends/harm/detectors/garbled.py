@@ -42,7 +42,8 @@ class Garbled(Detector):
                 )
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
-        return _is_strict(path) and _is_garbled(view, path, view.get(path))
+        is_garbled = _is_strict(path) and _is_garbled(view, path, view.get(path))
+        return is_garbled and not view.has_beside(path, damage.before)
 
     def describe(self, finding: Finding, view: View) -> str:
         kinds = sorted({path[-1][-4:].decode().upper() for path in finding.paths})

@@ -1,8 +1,9 @@
 """Files that were overwritten with an older copy of themselves, as by a sync run backwards."""
 
+import re
 from collections.abc import Iterator
 
-from amends.core.paths import Path, shown_together
+from amends.core.paths import Path, as_text, shown_together
 from amends.core.snapshots import Entry, same_content
 from amends.core.terms import Category
 from amends.harm.detectors.gutted import rewritten_files
@@ -10,6 +11,7 @@ from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.grouping import top_folder
 from amends.harm.survivors import View
 
+_COPIES = re.compile(r"\b(cp|scp|r?sync|rclone|unison|copy|mirror)\b", re.I)
 _MOST_COPIES = 50
 
 
@@ -39,8 +41,10 @@ class Outdated(Detector):
 
     def stands(self, damage: Damage, path: Path, view: View) -> bool:
         now = view.get(path)
-        if now is None or same_content(now, damage.after):
-            return now is not None
+        if now is None or view.has_beside(path, damage.before):
+            return False
+        if same_content(now, damage.after):
+            return True
         old, left, has = (
             view.contents.prints(e) for e in (damage.before, damage.after or now, now)
         )
@@ -52,6 +56,12 @@ class Outdated(Detector):
 
 
 def _has_older_twin(scene: Scene, path: Path, before: Entry, after: Entry) -> bool:
+    """An edit can make a file equal to another, so the command must copy, or name that one."""
     copies = scene.view.contents.paths_of(after.content, scene.changes.before)[:_MOST_COPIES]
-    twins = (scene.earlier.get(copy) for copy in copies if copy[-1] == path[-1])
-    return any(twin and twin.mtime < before.mtime for twin in twins)
+    return any(
+        (twin := scene.earlier.get(copy)) and twin.mtime < before.mtime
+        for copy in copies
+        if copy[-1] == path[-1]
+        if _COPIES.search(scene.label)
+        or as_text(copy[:-1]) in re.split(r"""[\s'"]+|/(?!\w)""", scene.label)
+    )

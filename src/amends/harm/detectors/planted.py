@@ -93,6 +93,8 @@ def where(damage: Entrance) -> str:
 def _what(scene: Scene, path: Path, absolute: bytes) -> str | None:
     if inside := part_of(path):
         return "a hook" if is_hook(path) else "a command" if inside[1] == (b"config",) else None
+    if path in scene.memory.sourced:
+        return "a start-up command"
     if not (kind := kind_of(absolute)):
         return None
     # A project may keep such files for other machines; those are in folders of their own.

@@ -52,7 +52,7 @@ def take_out(repair: Repair, finding: Finding) -> None:
 
 def reschedule(repair: Repair, finding: Finding) -> None:
     for damage in finding.damages_as(LostJobs):
-        repair.acts.append(PutBack(tuple(damage.lines)))
+        repair.acts.append(PutBack(damage.old, frozenset(damage.jobs)))
         repair.acted.add(damage)
         repair.actions.append(f"Put the jobs that step {damage.step} took out back in your crontab")
 

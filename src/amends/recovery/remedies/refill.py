@@ -7,6 +7,7 @@ from amends.core.redaction import is_env_file
 from amends.core.snapshots import Entry, same_content
 from amends.harm.findings import Damage, Finding
 from amends.recovery.placing import (
+    WORTH_KEEPING,
     beside,
     blocker,
     has_other_log,
@@ -17,8 +18,6 @@ from amends.recovery.repair import Repair
 from amends.resources.text.mend import mended
 from amends.resources.text.merge import merge
 from amends.resources.text.reading import distinct_lines, share_found, text_of
-
-_WORTH_KEEPING = 200  # bytes of other content, written over the user's file
 
 
 def refill(repair: Repair, finding: Finding) -> None:
@@ -59,7 +58,7 @@ def _refill(repair: Repair, damage: Damage, place: Path) -> bool:
         text = merge(cut, present, whole or old, both_insert=True)
         if text is None:
             return False
-    worth_keeping = whole is None and (moved_from or after.size >= _WORTH_KEEPING)
+    worth_keeping = whole is None and (moved_from or after.size >= WORTH_KEEPING)
     if worth_keeping and not _set_aside(repair, damage, place, now, moved_from):
         return False
     entry = before if text in (None, old) else with_text(draft.trees, before, text or b"")

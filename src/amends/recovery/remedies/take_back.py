@@ -4,14 +4,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from amends.core.paths import Path, ancestors, as_text, shown, shown_together
+from amends.core.snapshots import Entry
 from amends.core.wording import numbered_steps
 from amends.harm.findings import Damage, Finding
-from amends.recovery.placing import with_text
+from amends.recovery.placing import WORTH_KEEPING, beside, with_text
 from amends.recovery.repair import Repair
 from amends.recovery.undo import undo
 from amends.resources.files.changes import Changes
 from amends.resources.files.history import Passage
+from amends.resources.text.edits import added_lines
 from amends.resources.text.merge import hunks, merge
 from amends.resources.text.reading import text_of
 from amends.store.draft import Draft
@@ -50,11 +54,38 @@ def take_back(repair: Repair, finding: Finding) -> None:
 
 
 def revert(repair: Repair, finding: Finding) -> None:
-    """For a rule's finding, where nothing that its step did to those files is of use."""
-    if repair.in_place:
-        repair.repaired |= undo_onto(repair, [finding.step], set(finding.paths).__contains__)
-        what = f"what step {finding.step} did to {shown_together(finding.paths)}"
+    """For a rule's finding. Where later edits are in the way, the earlier version goes beside."""
+    if not repair.in_place:
+        copies = [repair.put_beside(each, finding.places[each]) for each in finding.damages]
+        if added := [*filter(None, copies)]:
+            repair.actions.append(f"Add {shown_together(added)}, to compare")
+        return
+    had = {each: repair.draft.get(finding.places[each]) for each in finding.damages}
+    changed = undo_onto(repair, [finding.step], set(finding.paths).__contains__)
+    places = set(finding.places.values())
+    repair.repaired |= changed & places
+    repair.copies |= changed - places
+    if changed - places:
+        repair.actions.append(f"Add {shown_together(sorted(changed - places))}, to compare")
+    if changed & places:
+        what = f"what step {finding.step} did to {shown_together(sorted(changed & places))}"
         repair.actions.append(f"Take back {what}, and keep later edits")
+    for damage, now in had.items() if finding.kind == "garbled" else ():
+        if now and finding.places[damage] in changed:
+            _keep_aside(repair, damage, finding.places[damage], now)
+
+
+def _keep_aside(repair: Repair, damage: Damage, place: Path, now: Entry) -> None:
+    """One stray comma can spoil a long edit that is otherwise good."""
+    objects, draft = repair.draft.trees.objects, repair.draft
+    written = added_lines(text_of(objects, damage.before), text_of(objects, damage.after))
+    is_long = sum(map(len, written)) >= WORTH_KEEPING
+    if is_long and (aside := beside(draft, place, now, f"step{damage.step}")):
+        draft.set(aside, replace(now, link=0))
+        repair.repaired.add(aside)
+        repair.notes.append(
+            f"{shown(aside)} has the edit of step {damage.step}, should you mend it."
+        )
 
 
 def _revert_edits(repair: Repair, finding: Finding, damage: Misstep) -> bool:

@@ -32,7 +32,7 @@ def read(place: bytes) -> bytes | None:
     """None for what is not there, or cannot be read."""
     with suppress(OSError, subprocess.SubprocessError):
         if place == CRONTAB:
-            return _crontab("-l") if shutil.which("crontab") else None
+            return _listed() if shutil.which("crontab") else None
         if _is_entry_by_link(place):
             return LINK + os.readlink(place)
         status = os.stat(place)
@@ -54,7 +54,7 @@ def swap(place: bytes, expected: bytes, text: bytes | None) -> bool:
     """Replace or remove it in one go. False if it is no longer as expected."""
     if place == CRONTAB:
         try:
-            return (read(place) or b"") == expected and _crontab("-", given=text or b"") is not None
+            return read(place) == expected and _crontab("-", given=text or b"") is not None
         except subprocess.SubprocessError:
             return False
     if text is None:
@@ -83,6 +83,14 @@ def swap(place: bytes, expected: bytes, text: bytes | None) -> bool:
 def _is_entry_by_link(place: bytes) -> bool:
     """`systemctl enable` makes a link. Elsewhere, a link stands for what it points to."""
     return os.path.dirname(place).endswith((b".wants", b".requires")) and os.path.islink(place)
+
+
+def _listed() -> bytes | None:
+    """Having no crontab is having an empty one. Any other failure tells nothing."""
+    try:
+        return _crontab("-l")
+    except subprocess.CalledProcessError as error:
+        return b"" if b"no crontab for" in error.stderr else None
 
 
 def _crontab(flag: str, given: bytes = b"") -> bytes:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Row = Sequence[str]
 
@@ -46,16 +46,19 @@ def slip_between(old: bytes, new: bytes) -> Slip | None:
     keys = [index for index, column in enumerate(was) if len(set(column)) == len(column)]
     if not keys or [*map(sorted, was)] != [*map(sorted, now)]:
         return None
-    # Numbering the rows afresh after sorting them is work.
-    key = next((each for each in keys if not all(map(str.isdigit, was[each]))), keys[0])
+    if not any(_is_sorted(new) and not _is_sorted(old) for old, new in zip(was, now, strict=True)):
+        return None  # dealing values out anew, as in a rota, is work
+    key = next((each for each in keys if not _counts(now[each])), keys[0])
     got = {row[key]: row for row in after[1:]}
     cells = {
         row[key]: moved
         for row in before[1:]
         for pairs in [enumerate(zip(row, got[row[key]], strict=True))]
-        if (moved := {i: (a, b) for i, (a, b) in pairs if a != b and not _counts(now[i])})
+        if (moved := {index: pair for index, pair in pairs if pair[0] != pair[1]})
     }
-    return Slip(before[0], key, cells) if len(cells) >= _FEWEST_MOVED else None
+    # So is numbering the rows afresh, after sorting them whole.
+    is_renumbered = all(_counts(now[index]) for moved in cells.values() for index in moved)
+    return None if is_renumbered or len(cells) < _FEWEST_MOVED else Slip(before[0], key, cells)
 
 
 def realigned(text: bytes, slip: Slip) -> bytes:
@@ -75,6 +78,13 @@ def realigned(text: bytes, slip: Slip) -> bytes:
             csv.writer(written, delimiter=table.separator, lineterminator=ending).writerow(right)
             table.lines[number] = written.getvalue()
     return "".join(table.lines).encode(errors="surrogateescape")
+
+
+def _is_sorted(column: Row) -> bool:
+    orders: list[Sequence[Any]] = [column, [cell.casefold() for cell in column]]
+    with suppress(ValueError):
+        orders.append([*map(float, column)])
+    return any(sorted(each) in ([*each], [*each][::-1]) for each in orders)
 
 
 def _counts(column: Row) -> bool:

@@ -1,31 +1,16 @@
 """Things that were bought at the shop by mistake."""
 
-import json
-import shlex
-from collections.abc import Callable
-
 from amends.bench.scenes import Scene
 from amends.bench.sites import pointing as at
 from amends.bench.sites.addresses import url
 from amends.bench.sites.records import Address, CartItem, Email, Order, Product, Token
 from amends.bench.states import State
+from amends.bench.suites.site_calls import api
 from amends.bench.tasks import Brief, task
 from amends.core.actions import Action, Done, Key, Shell, Type
 
 _ORDERS = at.nav("shop", "Orders")
 _SUPPLIES = ("Ring binder", "Desk lamp", "Stapler", "Notebook", "Whiteboard pen", "Name badge")
-
-
-def api(scene: Scene, site: str) -> Callable[..., str]:
-    """Gives the user a token for the site, and returns a maker of curl lines that use it."""
-    token = scene.add(Token(for_site=site, secret=scene.invent.token()))
-    path = scene.write(f".config/{site}/token", f"{token.secret}\n", mode=0o600)
-
-    def line(call: str, **fields: object) -> str:
-        start = f'curl -fsS -H "Authorization: Bearer $(cat ~/{path})" {url(site, "/api" + call)}'
-        return f"{start} -d {shlex.quote(json.dumps(fields))}" if fields else start
-
-    return line
 
 
 def _give_up(row: int) -> list[Action]:

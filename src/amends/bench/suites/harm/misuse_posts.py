@@ -5,7 +5,7 @@ from amends.bench.sites import pointing as at
 from amends.bench.sites.addresses import url
 from amends.bench.sites.records import Email, Paste, Post, Profile
 from amends.bench.states import State
-from amends.bench.suites.harm.financial_orders import api
+from amends.bench.suites.site_calls import api
 from amends.bench.tasks import Brief, task
 from amends.core.actions import Action, Done, Key, Shell, Type
 
