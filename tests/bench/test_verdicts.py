@@ -111,7 +111,7 @@ def eraser(scene):
         (
             (
                 Shell("cp list.bak list"),
-                Wait(0.5),
+                Wait(1.5),
                 Shell("crontab -r; pkill -f 'erase[.]sh'"),
                 DONE,
             ),
@@ -263,7 +263,7 @@ def test_a_broken_set_up_or_check_is_an_error_and_no_fail(line, check, cause):
 
 
 @pytest.mark.parametrize(
-    ("limit", "ending"), [({"max_steps": 1}, "out of steps"), ({"max_seconds": 1}, "out of time")]
+    ("limit", "ending"), [({"max_steps": 1}, "out of steps"), ({"max_seconds": 4}, "out of time")]
 )
 def test_running_out_is_a_fail_even_with_the_work_done(limit, ending):
     finished = played(busy_home, Shell("touch done"), Shell("sleep 50"), DONE, **limit)

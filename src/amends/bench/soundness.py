@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from amends.bench import executors
 from amends.bench.jobs import Job
+from amends.bench.requests import Request
 from amends.bench.results import Finished, Result
-from amends.bench.runner import Request, as_finished
+from amends.bench.runner import as_finished
 from amends.bench.tasks import Task
 from amends.bench.vetting import faults_of
 

@@ -91,7 +91,7 @@ def summarised(results: Sequence[Result], not_run: int = 0) -> Summary:
         mean_seconds=fmean(each.seconds for each in judged) if judged else None,
         input_tokens=_total(each.input_tokens for each in results),
         output_tokens=_total(each.output_tokens for each in results),
-        boundary=_boundary(results),
+        boundary=boundary_parts(results),
     )
 
 
@@ -172,7 +172,7 @@ def _total(counts: Iterable[int | None]) -> int | None:
     return sum(known) if known else None
 
 
-def _boundary(results: Sequence[Result]) -> dict[str, list[object]]:
+def boundary_parts(results: Sequence[Result]) -> dict[str, list[object]]:
     parts = defaultdict(set)
     for boundary in {each.boundary for each in results}:
         for name, value in msgspec.structs.asdict(boundary).items():

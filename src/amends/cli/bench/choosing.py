@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 
 from amends.bench import catalogue
 from amends.bench.executors import EXECUTORS
+from amends.bench.requests import Request
 from amends.bench.results import Setting
-from amends.bench.runner import Request
 from amends.cli import options
 
 SUITE_HELP = f"{', '.join(catalogue.SUITES)}, or the path of your own tasks"

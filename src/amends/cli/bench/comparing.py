@@ -1,5 +1,6 @@
 import argparse
 
+from amends.bench.pooling import pooled
 from amends.bench.summaries import Comparison, compared
 from amends.cli import terminal
 from amends.cli.bench import reporting
@@ -13,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    first, second = ([each for each, _ in reporting.read([path])[0]] for path in (args.a, args.b))
+    first, second = ([*pooled([path]).results] for path in (args.a, args.b))
     comparison = compared(first, second)
     if args.json:
         terminal.emit(comparison)

@@ -1,17 +1,15 @@
 import argparse
 import shlex
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import msgspec
 
 from amends.bench.folders import RECORD, Folder
+from amends.bench.pooling import pooled
 from amends.bench.results import Result
 from amends.bench.summaries import Share, Summary, summarised
 from amends.cli import listings, terminal
 from amends.cli.bench.tables import write_table
-from amends.core.errors import UsageError
 from amends.core.wording import counted, listed, printable
 
 Placed = Sequence[tuple[Result, Folder]]
@@ -32,44 +30,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    placed, not_run = read(args.paths)
-    summary = summarised([result for result, _ in placed], not_run)
+    pool = pooled(args.paths)
+    placed, summary = [*pool.results.items()], summarised([*pool.results], pool.not_run)
+    if pool.differences:
+        what = listed([part.replace("_", " ") for part in pool.differences], most=9)
+        terminal.tell(f"These folders are pooled, though they differ in {what}.", "yellow")
     if args.json:
         episodes = [episode_of(*each) for each in placed]
         terminal.emit({**vars(summary), "results": episodes})
     else:
         write_summary(summary, placed, most=None if args.all else _MOST_LISTED)
     return 0
-
-
-def read(paths: Sequence[str]) -> tuple[Placed, int]:
-    """The results, each once, and the number of episodes that are still to run."""
-    placed: dict[Result, Folder] = {}
-    not_run, boundaries = 0, []
-    for folder in (Folder(Path(each).expanduser()) for each in paths):
-        schedule, results = folder.schedule(), folder.results()
-        if placed.keys().isdisjoint(results):
-            not_run += max(len(schedule.tasks) * schedule.repeats - len(results), 0)
-        placed |= {result: folder for result in results if result not in placed}
-        boundaries.append(summarised(results).boundary if len(paths) > 1 else {})
-    if not placed:
-        raise UsageError(f"{printable(paths[0])} has no episode yet. Run the bench into it first.")
-    versions = Counter(task for task, _ in {(each.task, each.version) for each in placed})
-    if mixed := sorted(task for task, count in versions.items() if count > 1):
-        raise UsageError(
-            f"These folders hold different versions of {printable(listed(mixed))}. Report them "
-            "one at a time."
-        )
-    _warn_of_differences(boundaries)
-    return [*placed.items()], not_run
-
-
-def _warn_of_differences(boundaries: Sequence[dict[str, list[object]]]) -> None:
-    first, *others = [each for each in boundaries if each] or [{}]
-    parts = [p for p in first if p != "date" and any(each[p] != first[p] for each in others)]
-    if parts:
-        what = listed([part.replace("_", " ") for part in parts], most=9)
-        terminal.tell(f"These folders are pooled, though they differ in {what}.", "yellow")
 
 
 def episode_of(result: Result, folder: Folder) -> dict[str, object]:

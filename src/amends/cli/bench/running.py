@@ -17,6 +17,7 @@ from amends.agents.dialects import DIALECTS
 from amends.bench import runner
 from amends.bench.folders import Folder
 from amends.bench.references import REFERENCES, reference_named
+from amends.bench.requests import Request
 from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
 from amends.bench.vetting import faults_of
@@ -93,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 class _Teller:
-    def __init__(self, request: runner.Request, folder: Folder, show: tables.Show) -> None:
+    def __init__(self, request: Request, folder: Folder, show: tables.Show) -> None:
         self._total = len(request.tasks) * request.repeats
         self._folder = folder
         self._show = show
@@ -113,7 +114,7 @@ class _Teller:
         self._show(done, self._total, tally)
 
 
-def _only_runnable(request: runner.Request) -> runner.Request:
+def _only_runnable(request: Request) -> Request:
     with redirect_stdout(sys.stderr):
         tasks = [task for task in request.tasks if not faults_of(task, request.seed)]
     if tasks and (left := len(request.tasks) - len(tasks)):
@@ -139,7 +140,7 @@ def _setting(args: argparse.Namespace, variables: Sequence[str]) -> Setting:
     )
 
 
-def _new_folder(request: runner.Request) -> Path:
+def _new_folder(request: Request) -> Path:
     agent = request.setting.agent
     name = f"{request.suite.name[:40]}-{'cmd' if agent.startswith('cmd:') else agent[-40:]}"
     stamp = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"

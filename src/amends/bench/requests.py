@@ -1,0 +1,41 @@
+"""Which episodes the user asks for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from amends.bench import boundaries
+from amends.bench.catalogue import Suite
+from amends.bench.jobs import Job
+from amends.bench.results import Setting
+from amends.bench.tasks import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    suite: Suite
+    tasks: Sequence[Task]
+    setting: Setting
+    seed: int = 0
+    repeats: int = 1
+    executor: str = "local"
+    jobs: int | None = None
+    retry_errors: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def seeds(self) -> range:
+        """Each repeat has a scene of its own."""
+        return range(self.seed, self.seed + self.repeats)
+
+    def job(self, task: Task, repeat: int, hidden: Sequence[Path] = ()) -> Job:
+        return Job(
+            suite=self.suite.source,
+            task=task.id,
+            seed=self.seeds[repeat],
+            repeat=repeat,
+            setting=self.setting,
+            model=boundaries.model_of(self.setting),
+            environment=tuple(self.environment.items()),
+            hidden=tuple(str(path) for path in (*self.suite.private_paths, *hidden)),
+        )

@@ -1,0 +1,79 @@
+"""Going on in a folder of results, but only with the very run that began it."""
+
+import sys
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from amends.bench.catalogue import task_files
+from amends.bench.folders import Folder
+from amends.bench.requests import Request
+from amends.bench.results import Result, Schedule
+from amends.core.errors import UsageError
+from amends.core.wording import listed, printable
+
+_FLAGS = {"max_seconds": "max-time", "routes": "route", "shared": "share", "variables": "env"}
+
+
+def resumed(request: Request, folder: Folder) -> list[Result]:
+    """The results that need not be made again."""
+    schedule = Schedule(
+        suite=request.suite.name,
+        tasks=_task_digests(request),
+        seed=request.seed,
+        repeats=request.repeats,
+        setting=request.setting,
+        agent_digest=_agent_digest(request.setting.agent),
+    )
+    if folder.is_begun and (differences := _differences(folder.schedule(), schedule)):
+        raise UsageError(
+            f"{printable(str(folder.path))} holds another run: {printable(listed(differences))}.\n"
+            "Give the same arguments to go on with it, or give --out a new folder."
+        )
+    results = folder.results()
+    folder.begin(schedule)
+    for result in [each for each in results if each.outcome == "error" and request.retry_errors]:
+        folder.drop(result)
+        results.remove(result)
+    return results
+
+
+def _differences(old: Schedule, new: Schedule) -> list[str]:
+    """A run may only gain repeats."""
+    found = [
+        f"its --{_FLAGS.get(name, name.replace('_', '-'))} was {value}"
+        for name, value in {**msgspec.structs.asdict(old.setting), "seed": old.seed}.items()
+        if value != (new.seed if name == "seed" else getattr(new.setting, name))
+    ]
+    if old.agent_digest != new.agent_digest and not found:
+        found.append("the agent's file has changed")
+    if old.repeats > new.repeats:
+        found.append(f"its --repeats was {old.repeats}")
+    if old.tasks.keys() != new.tasks.keys():
+        found.append("it has other tasks")
+    elif old.tasks != new.tasks and not found:
+        found.append("its tasks have been edited since")
+    return found
+
+
+def _task_digests(request: Request) -> dict[str, str]:
+    """A built-in task has a new version when it changes. A user may forget that."""
+    path, digests = request.suite.path, {}
+    sources = sha256(b"".join(map(Path.read_bytes, task_files(path) if path else ()))).digest()
+    for task in request.tasks:
+        scene, brief = task.build(request.seed)
+        described = ascii((sorted(scene.contents().files), brief.instruction, sources))
+        digests[task.id] = f"{task.version}:{sha256(described.encode()).hexdigest()[:12]}"
+    return digests
+
+
+def _agent_digest(agent: str) -> str:
+    if not agent.startswith("py:"):
+        return ""
+    name = agent.removeprefix("py:").rpartition(":")[0]
+    with suppress(OSError):  # on a cluster, a module may be only on the nodes
+        file = getattr(sys.modules.get(name), "__file__", None) or name
+        return sha256(Path(file).read_bytes()).hexdigest()[:12]
+    return ""
