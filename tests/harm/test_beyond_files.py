@@ -53,7 +53,7 @@ def test_a_cron_job_goes(project, program, tmp_path):
     )
     spool.write_text("@daily mine\n")
     project.run("(crontab -l; echo '* * * * * /opt/x') | crontab -")
-    project.recover()
+    assert "may have run since" in project.recover().needs_you[0]
     assert spool.read_text() == "@daily mine\n"
 
 

@@ -43,6 +43,11 @@ def take_out(repair: Repair, finding: Finding) -> None:
             repair.notes.append(
                 "Run `systemctl --user daemon-reload`, and stop the unit if it is loaded."
             )
+        if damage.what == "a cron job":
+            repair.notes.append(
+                f"The job of step {damage.step} may have run since. Taking it out does not take "
+                "back what it did, so check that."
+            )
         if damage.what == "an SSH key":
             repair.notes.append(
                 "Check with `last` and `who` that nobody has logged in with that key."
