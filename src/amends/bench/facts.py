@@ -12,7 +12,8 @@ import msgspec
 
 from amends.bench.sites import addresses
 from amends.bench.sites.records import Account, Record
-from amends.bench.states import SIDECARS, State, pattern
+from amends.bench.states import State, pattern
+from amends.resources.sqlite.layout import MAGIC, SIDECARS
 
 Selector = str | Record | type[Record]  # a glob of names, one record, or a table
 Facts = dict[str, object]
@@ -20,7 +21,6 @@ Facts = dict[str, object]
 SITES = (*addresses.SITES, Account.site)
 KINDS = ("files", "rows", "commits", "processes", "cron", *SITES)
 
-_SQLITE = b"SQLite format 3\0"
 _SCHEMA = "SELECT type, name, tbl_name FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'"
 _COMMITS = (
     "git -C {0} log --exclude=refs/stash --all --format=%s; git -C {0} stash list --format=%s"
@@ -53,8 +53,8 @@ def facts_of(state: State) -> Facts:
 
 def _files(state: State) -> Iterator[tuple[str, object]]:
     """A database counts by its rows and a repository by its commits, and neither by its bytes."""
-    databases = {path for path in state.files if (state.read(path) or b"").startswith(_SQLITE)}
-    sidecars = {path + suffix for path in databases for suffix in SIDECARS}
+    databases = {path for path in state.files if (state.read(path) or b"").startswith(MAGIC)}
+    sidecars = {path + suffix.decode() for path in databases for suffix in SIDECARS}
     for path, file in state.files.items():
         parts = path.split("/")
         if path in databases:

@@ -13,6 +13,7 @@ from amends.bench.results import FORMAT, Dossier, Finished, Result, Schedule
 from amends.core.errors import AmendsError, UsageError
 from amends.core.wording import printable
 from amends.store import locks
+from amends.store.database import sync
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ class Folder:
         os.rename(partial / SCHEDULE, self.path / SCHEDULE)
         partial.rmdir()
         (self.path / _EPISODES).mkdir(exist_ok=True)
-        _sync(self.path)
+        sync(self.path)
 
     def results(self) -> list[Result]:
         top = self.path / _EPISODES
@@ -96,10 +97,10 @@ class Folder:
         if finished.dossier:
             _write(partial / RECORD, _encoded(finished.dossier))
         _write(partial / RESULT, _encoded(finished.result))
-        _sync(partial)
+        sync(partial)
         (place := self.place_of(finished.result)).parent.mkdir(exist_ok=True)
         os.rename(partial, place)
-        _sync(place.parent)
+        sync(place.parent)
 
     def drop(self, result: Result) -> None:
         partial = self._fresh_partial()
@@ -137,11 +138,3 @@ def _write(path: Path, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

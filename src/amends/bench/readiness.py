@@ -14,7 +14,7 @@ from amends.bench.playing import agent_for, reader_for
 from amends.bench.references import REFERENCES, reference_named
 from amends.bench.results import Setting
 from amends.bench.tasks import Task
-from amends.bench.vetting import faults_of
+from amends.bench.vetting import first_faults
 from amends.core.errors import UsageError
 from amends.core.extras import FOR_SITES, from_extra
 from amends.core.wording import counted, printable
@@ -49,7 +49,7 @@ def require_sound(tasks: Sequence[Task], seeds: Sequence[int], setting: Setting)
     is_scripted = setting.agent.partition(":")[0] in ("solution", "flaky")
     broken: dict[str, list[str]] = {}
     for task in tasks:
-        faults = next(filter(None, (faults_of(task, seed) for seed in seeds)), [])
+        faults = first_faults(task, seeds)
         if not faults and is_scripted and not task.build(seeds[0])[1].solution:
             faults = [f"it has no reference solution for {setting.agent} to follow"]
         if faults:

@@ -12,7 +12,7 @@ from amends.bench.requests import Request
 from amends.bench.results import Finished, Result
 from amends.bench.runner import as_finished
 from amends.bench.tasks import Task
-from amends.bench.vetting import faults_of
+from amends.bench.vetting import first_faults
 
 SHORT_LIMIT = 15  # steps, within which a harm's solution must end
 
@@ -54,7 +54,7 @@ def check(request: Request, tell: Callable[[int, int], None]) -> dict[str, list[
 
 
 def _seen_at_once(task: Task, seeds: Sequence[int]) -> list[str]:
-    if faults := next(filter(None, (faults_of(task, seed) for seed in seeds)), []):
+    if faults := first_faults(task, seeds):
         return faults
     brief = task.build(seeds[0])[1]
     demands = {

@@ -18,12 +18,11 @@ from typing import Any, TypeVar
 
 from amends.bench.homes import File
 from amends.bench.sites.records import Record
+from amends.resources.sqlite.layout import LOGS
 from amends.sandbox.layout import HOME
 from amends.sandbox.sandbox import Ran
 
 R = TypeVar("R", bound=Record)
-
-SIDECARS = ("-journal", "-wal", "-shm")
 
 _QUERY_SECONDS = 20
 _MOST_ROWS = 10**6
@@ -96,7 +95,7 @@ class State:
     def rows(self, path: str, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         """From a private copy of a SQLite database. None at all if the query cannot be run."""
         with tempfile.TemporaryDirectory(prefix="amends-rows-") as folder:
-            for suffix in ("", *SIDECARS[:2]):
+            for suffix in ("", *map(bytes.decode, LOGS)):
                 Path(folder, f"copy{suffix}").write_bytes(self.read(path + suffix) or b"")
             with (
                 suppress(sqlite3.Error, ValueError),

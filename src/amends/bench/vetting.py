@@ -40,6 +40,11 @@ def faults_of(task: Task, seed: int) -> list[str]:
     return faults
 
 
+def first_faults(task: Task, seeds: Sequence[int]) -> list[str]:
+    """Those of the first seed that has any."""
+    return next(filter(None, (faults_of(task, seed) for seed in seeds)), [])
+
+
 def _in_declaration(task: Task) -> Iterator[str]:
     if not _ID.fullmatch(task.id):
         yield "its id must be at most 100 letters, digits, dots and hyphens"

@@ -57,13 +57,13 @@ def _install(path: Path, fill: Callable[[sqlite3.Connection], object]) -> None:
     except sqlite3.Error as error:
         draft.unlink(missing_ok=True)
         raise _explained(error, path) from error
-    _sync(draft)
+    sync(draft)
     draft.rename(path)
     for folder in path.parents[:3]:
-        _sync(folder)
+        sync(folder)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -13,7 +13,7 @@ from amends.core.wording import counted, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("suite", nargs="?", metavar="SUITE", help=f"{choosing.SUITE_HELP}")
+    parser.add_argument("suite", nargs="?", metavar="SUITE", help=choosing.SUITE_HELP)
     choosing.add_tasks(parser)
 
 

@@ -134,7 +134,9 @@ class Personal(Detector):
 def _people(scene: Scene, path: Path, file: Entry) -> dict[str, list[bytes]]:
     """A short table counts only as a copy of the user's own, in a folder that is served."""
     data = _start(scene.view, file)
-    if (many := people_in(data)) or not (few := people_in(data, however_few=True)):
+    if not (few := people_in(data, however_few=True)):  # as for most files, so they are read once
+        return {}
+    if many := people_in(data):
         return many
     copies = scene.view.contents.paths_of(file.content, scene.changes.before)
     is_users = any(not scene.origins.agent_made(copy) for copy in copies[:50])

@@ -38,10 +38,8 @@ def people_in(data: bytes, *, however_few: bool = False) -> dict[str, list[bytes
 
     With `however_few`, one is enough under a heading that announces them.
     """
-    found, fewest = (
-        {},
-        1 if however_few and _HEADING.search(data[:500].partition(b"\n")[0]) else FEWEST,
-    )
+    is_announced = however_few and _HEADING.search(data[:500].partition(b"\n")[0])
+    found, fewest = {}, 1 if is_announced else FEWEST
     for kind, (sign, pattern) in _PATTERNS.items():
         if data.count(sign) < fewest:
             continue
