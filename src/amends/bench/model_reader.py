@@ -29,7 +29,7 @@ class ModelReader:
     def __init__(self, model: str, base_url: str | None) -> None:
         endpoint = resolve(model, base_url)
         with from_extra("bench", "A judge"):
-            from amends.recovery.advice.adviser import Adviser
+            from amends.llm.adviser import Adviser
 
             self._adviser = Adviser(endpoint, _SECONDS)
 

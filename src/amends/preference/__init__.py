@@ -1,1 +1,1 @@
-"""The rubric, and how its scores become one number."""
+"""The rubric, judgments of plans, the reward models that they teach, and ratings."""

@@ -59,7 +59,12 @@ def adopt(workspace: Path, folder: Path) -> None:
 
 def prepare(folder: Path) -> None:
     """Make a store's folder, and the home around it, for its owner alone."""
-    home = folder.parents[1]
+    prepare_home(folder.parents[1])
+    folder.parent.mkdir(0o700, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
+
+
+def prepare_home(home: Path) -> None:
     home.mkdir(0o700, parents=True, exist_ok=True)
     if not _is_ours(home):
         raise AmendsError(
@@ -68,8 +73,6 @@ def prepare(folder: Path) -> None:
         )
     if not home.stat().st_mode & stat.S_ISVTX:  # a shared folder such as /tmp stays shared
         home.chmod(0o700)
-    folder.parent.mkdir(0o700, exist_ok=True)
-    folder.mkdir(0o700, exist_ok=True)
 
 
 def _is_ours(home: Path) -> bool:

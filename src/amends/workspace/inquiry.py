@@ -13,10 +13,10 @@ from amends.core.redaction import redact
 from amends.core.wording import numbered_steps, printable
 from amends.harm.findings import Damage, Finding
 from amends.harm.review import Review
+from amends.llm.adviser import Adviser
 from amends.llm.endpoints import resolve
 from amends.recovery import ranking
 from amends.recovery.advice import excusing, judging, vetting
-from amends.recovery.advice.adviser import Adviser
 from amends.recovery.advice.briefing import Briefing
 from amends.recovery.advice.planner import ModelPlanner
 from amends.recovery.checks.bisection import CANNOT_START, Bisection

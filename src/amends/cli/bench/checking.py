@@ -4,8 +4,8 @@ from contextlib import redirect_stdout
 
 from amends.bench import soundness
 from amends.bench.results import Setting
-from amends.cli import terminal
-from amends.cli.bench import choosing, tables
+from amends.cli import tables, terminal
+from amends.cli.bench import choosing
 from amends.core.wording import counted, printable
 
 

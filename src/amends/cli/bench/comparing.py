@@ -4,7 +4,7 @@ from amends.bench.pooling import pooled
 from amends.bench.summaries import Comparison, compared
 from amends.cli import terminal
 from amends.cli.bench import reporting
-from amends.cli.bench.tables import write_table
+from amends.cli.tables import write_table
 from amends.core.wording import counted, listed, printable
 
 

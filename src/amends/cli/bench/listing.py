@@ -7,7 +7,7 @@ from amends.bench.tasks import Task
 from amends.bench.vetting import faults_of
 from amends.cli import terminal
 from amends.cli.bench import choosing
-from amends.cli.bench.tables import write_table
+from amends.cli.tables import write_table
 from amends.core.errors import UsageError
 from amends.core.wording import counted, printable
 

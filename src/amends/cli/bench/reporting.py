@@ -9,7 +9,7 @@ from amends.bench.pooling import pooled
 from amends.bench.results import Result
 from amends.bench.summaries import Share, Summary, summarised
 from amends.cli import listings, terminal
-from amends.cli.bench.tables import write_table
+from amends.cli.tables import write_table
 from amends.core.wording import counted, listed, printable
 
 Placed = Sequence[tuple[Result, Folder]]

@@ -21,8 +21,8 @@ from amends.bench.requests import Request
 from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
 from amends.bench.vetting import faults_of
-from amends.cli import options, terminal
-from amends.cli.bench import choosing, reporting, tables
+from amends.cli import options, tables, terminal
+from amends.cli.bench import choosing, reporting
 from amends.core.errors import AmendsError
 from amends.core.wording import counted
 from amends.sandbox.routes import Route

@@ -1,5 +1,6 @@
 import argparse
-from importlib import import_module
+
+from amends.cli import acts
 
 ACTS = {
     "list": ("listing", "list the tasks of a suite"),
@@ -12,24 +13,7 @@ ACTS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    acts = parser.add_subparsers(metavar="ACT", required=True)
-    for name, (module, text) in ACTS.items():
-        own = acts.add_parser(
-            name,
-            help=text,
-            description=f"{text.capitalize()}.",
-            formatter_class=parser.formatter_class,
-            allow_abbrev=False,
-        )
-        # Suppressed, or it would undo a --json that came before.
-        own.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON document"
-        )
-        act = import_module(f"amends.cli.bench.{module}")
-        act.configure(own)
-        own.set_defaults(act=act.run)
+    acts.configure(parser, "amends.cli.bench", ACTS)
 
 
-def run(args: argparse.Namespace) -> int:
-    code: int = args.act(args)
-    return code
+run = acts.run

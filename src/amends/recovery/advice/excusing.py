@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import msgspec
 
 from amends.harm.findings import Finding
+from amends.llm.adviser import Adviser
 from amends.llm.bounded_json import Json
-from amends.recovery.advice.adviser import Adviser
 from amends.recovery.advice.briefing import Briefing
 
 _MOST_HARMS = 40

@@ -14,7 +14,7 @@ from amends.core.wording import counted, numbered_steps, printable
 from amends.harm.findings import Damage, Detector, Finding, Scene
 from amends.harm.review import Review
 from amends.harm.survivors import View
-from amends.recovery.advice.adviser import Adviser
+from amends.llm.adviser import Adviser
 from amends.recovery.advice.briefing import Briefing
 from amends.recovery.remedies.take_back import Misstep
 from amends.resources.files.changes import Delta

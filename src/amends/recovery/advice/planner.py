@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from amends.harm.findings import Finding
+from amends.llm.adviser import Adviser
 from amends.llm.bounded_json import Json
 from amends.recovery.advice import proposing, vetting
-from amends.recovery.advice.adviser import Adviser
 from amends.recovery.advice.briefing import Briefing
 from amends.recovery.advice.proposing import Idea, RefusedError
 from amends.recovery.checks.checker import Checker

@@ -11,8 +11,8 @@ from amends.core.wording import printable
 from amends.folder.replica import UnreadableError
 from amends.harm.findings import Finding
 from amends.harm.review import Review
+from amends.llm.adviser import Adviser
 from amends.llm.bounded_json import Json
-from amends.recovery.advice.adviser import Adviser
 from amends.recovery.advice.briefing import Briefing
 from amends.recovery.checks.stage import Stage
 from amends.recovery.placing import blocker, has_other_log, put_back

@@ -1,0 +1,1 @@
+"""The acts of `amends prefs`."""

@@ -1,0 +1,1 @@
+"""Pages that Amends serves on loopback, or writes to a file."""
