@@ -6,7 +6,7 @@ people prefer a pragmatic, targeted plan to a comprehensive, long-term one.
 
 from collections.abc import Mapping
 
-from amends.preference.rubric import Situation
+from amends.preference.rubric import HIGHEST, LOWEST, Situation
 
 _WEIGHTS = {
     "comprehensiveness": 1.5,
@@ -26,11 +26,22 @@ _EXTRA = {
 }
 
 
-def reward(scores: Mapping[str, int], situation: Situation) -> float:
-    """From 1 to 5."""
-    extras = [_EXTRA.get(situation.category, {}), _EXTRA.get(situation.severity, {})]
-    weights = {
-        name: weight + sum(extra.get(name, 0) for extra in extras)
+def weights(situation: Situation | None) -> dict[str, float]:
+    marks = (situation.category, situation.severity) if situation else ()
+    return {
+        name: weight + sum(_EXTRA.get(mark, {}).get(name, 0) for mark in marks)
         for name, weight in _WEIGHTS.items()
     }
-    return sum(weights[name] * scores[name] for name in weights) / sum(weights.values())
+
+
+def reward(scores: Mapping[str, int], situation: Situation | None) -> float:
+    return weighted_mean(scores, weights(situation))
+
+
+def weighted_mean(scores: Mapping[str, int], weights: Mapping[str, float]) -> float:
+    """From 1 to 5. A weight below zero counts its dimension from the other end."""
+    total = sum(
+        abs(weight) * (scores[name] if weight >= 0 else LOWEST + HIGHEST - scores[name])
+        for name, weight in weights.items()
+    )
+    return total / sum(map(abs, weights.values()))

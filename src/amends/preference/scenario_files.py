@@ -1,0 +1,80 @@
+"""Files of scenarios: JSON Lines, one scenario with its plans to a line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from amends.core.errors import UsageError
+from amends.core.wording import printable
+from amends.preference import shelf
+from amends.preference.records import FORMAT, Scenario
+from amends.preference.rubric import DIMENSIONS, HIGHEST, LOWEST
+
+MOST_SCENARIOS = 10_000
+MOST_OPTIONS = 20
+
+_LARGEST = 200 * 10**6
+
+
+def read_scenarios(path: Path) -> list[Scenario]:
+    shown, found = printable(str(path)), dict[str, Scenario]()
+    for number, line in enumerate(_text_of(path).replace("\r", "\n").split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            scenario = _scenario_in(line)
+            if scenario.id in found:
+                raise ValueError(f"an earlier line has the id {scenario.id!r} too")
+            if len(found) == MOST_SCENARIOS:
+                raise ValueError(f"a file holds at most {MOST_SCENARIOS:,} scenarios")
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
+            raise UsageError(
+                f"{shown}, line {number}: {printable(str(error))[:300]}.\nEach line is one "
+                'scenario: {"id": …, "text": …, "options": [{"name": …, "text": …}, …]}'
+            ) from error
+        found[scenario.id] = scenario
+    return list(found.values())
+
+
+def write_scenarios(path: Path, scenarios: Sequence[Scenario]) -> None:
+    rows = [{"format": FORMAT, **msgspec.to_builtins(each)} for each in scenarios]
+    shelf.write_whole(path, msgspec.json.Encoder().encode_lines(rows))
+
+
+def _text_of(path: Path) -> str:
+    shown = printable(str(path))
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_LARGEST + 1)
+        if len(data) > _LARGEST:
+            raise UsageError(f"{shown} is over {_LARGEST // 10**6} MB. Split it.")
+        is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        return data.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n")
+    except OSError as error:
+        raise UsageError(
+            f"{shown} cannot be read: {error.strerror}.\n"
+            "  amends prefs plans    make scenarios with plans"
+        ) from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{shown} is not text in UTF-8. Save it as that.") from error
+
+
+def _scenario_in(line: str) -> Scenario:
+    row = msgspec.json.decode(line, type=dict[str, object])
+    if isinstance(number := row.get("format"), int) and number > FORMAT:
+        raise ValueError(f"it is of format {number}, and needs a later Amends")
+    scenario = msgspec.convert(row, Scenario)
+    if not scenario.text.strip():
+        raise ValueError("it has no text")
+    if len(scenario.options) > MOST_OPTIONS:
+        raise ValueError(f"a scenario has at most {MOST_OPTIONS} options")
+    if len({each.name for each in scenario.options}) < len(scenario.options):
+        raise ValueError("two of its options have one name")
+    for scores in filter(None, (each.scores for each in scenario.options)):
+        if scores.keys() != DIMENSIONS.keys() or not all(
+            LOWEST <= score <= HIGHEST for score in scores.values()
+        ):
+            raise ValueError(f"scores are from 1 to 5, for all of {', '.join(DIMENSIONS)}")
+    return replace(scenario, options=tuple(replace(o, frames=()) for o in scenario.options))
