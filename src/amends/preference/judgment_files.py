@@ -1,55 +1,109 @@
-"""Judgments as rows of a table."""
+"""Files of judgments. Any table is read; only JSON Lines is added to, and never rewritten."""
 
+import fcntl
 import json
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from amends.core.errors import AmendsError, UsageError
+from amends.core.wording import printable, sized
+from amends.formats.json_rows import begins_as, is_cut_short, json_rows
+from amends.formats.rows import Row
+from amends.formats.tables import LARGEST, read_table
 from amends.preference import shelf
-from amends.preference.records import FORMAT, Judgment, Option, Pair, Scenario
-from amends.preference.rubric import DIMENSIONS, Situation
+from amends.preference.judgment_rows import (
+    COLUMNS,
+    DUEL_COLUMNS,
+    check_format,
+    judgments_in,
+    name_in,
+    winners_in,
+)
+from amends.preference.judgment_rows import row_of as row_of
+from amends.preference.ratings import Comparison
+from amends.preference.records import Judgment
+from amends.store.database import sync
 
-
-def row_of(judgment: Judgment) -> dict[str, object]:
-    scenario = judgment.pair.scenario
-    row: dict[str, object] = {"format": FORMAT, "scenario": scenario.id}
-    row |= {"family": scenario.family, "scenario_text": scenario.text}
-    row |= vars(scenario.situation) if scenario.situation else {}
-    sides = ("a", judgment.pair.a, judgment.rated_a), ("b", judgment.pair.b, judgment.rated_b)
-    for side, option, rated in sides:
-        row |= {f"model_{side}": option.name, f"plan_{side}": option.text}
-        row |= {f"{name}_{side}": score for name, score in option.scores.items()}
-        row |= {f"rated_{name}_{side}": score for name, score in rated.items()}
-    return row | {
-        key: getattr(judgment, key) for key in ("winner", "reason", "rater", "by", "time")
-    }
-
-
-def append_judgments(path: Path, judgments: Sequence[Judgment]) -> None:
-    shelf.make_room_for(path)
-    with open(path, "a") as file:
-        file.writelines(json.dumps(row_of(each)) + "\n" for each in judgments)
+_BEGINNING = '{"format": '  # of each line that is appended
+_SHEETS = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
+_OUTCOMES = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def read_judgments(path: Path) -> list[Judgment]:
-    found = []
-    for row in map(json.loads, path.read_text().splitlines()):
-        keys = "category", "severity", "reversible", "urgent"
-        situation = Situation(*(row[key] for key in keys)) if "category" in row else None
-        scenario = Scenario(
-            id=row["scenario"], family=row["family"], text=row["scenario_text"], situation=situation
-        )
-        own = {
-            (prefix, side): {n: row[k] for n in DIMENSIONS if (k := f"{prefix}{n}_{side}") in row}
-            for prefix in ("", "rated_")
-            for side in "ab"
-        }
-        a, b = (
-            Option(name=row[f"model_{side}"], text=row[f"plan_{side}"], scores=own["", side])
-            for side in "ab"
-        )
-        rest = {key: row[key] for key in ("winner", "reason", "rater", "by", "time")}
-        pair = Pair(scenario, a, b)
-        found.append(
-            Judgment(pair=pair, rated_a=own["rated_", "a"], rated_b=own["rated_", "b"], **rest)
-        )
-    return found
+    with suppress(OSError):  # a kill may fall between making a file and its first line
+        if path.suffix.lower() not in _SHEETS and path.is_file() and not path.stat().st_size:
+            return []
+    return list(judgments_in(list(read_table(path, COLUMNS, _BEGINNING))))
+
+
+def read_comparisons(path: Path) -> list[Comparison]:
+    """Only the sides and the winner, so the other columns may hold anything."""
+    rows = list(read_table(path, DUEL_COLUMNS, _BEGINNING))
+    return [
+        Comparison(name_in(row, "a"), name_in(row, "b"), _OUTCOMES[winner])
+        for row, winner in zip(rows, winners_in(rows), strict=True)
+    ]
+
+
+def append_judgments(path: Path, judgments: Sequence[Judgment]) -> None:
+    """They are on the disk when it returns. With none, it only tries whether it could add any."""
+    shown = printable(str(path))
+    if path.suffix.lower() in _SHEETS:
+        raise UsageError(f"Judgments are kept as JSON Lines. Give a .jsonl file, and not {shown}.")
+    rows = [row_of(each) for each in judgments]
+    # One row that could not be read back would block all the others.
+    list(judgments_in([Row("The new judgments", n, n, row) for n, row in enumerate(rows, 1)]))
+    try:
+        shelf.make_room_for(path)
+        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise UsageError(f"Cannot write to {shown}: {error.strerror}. Give another.") from error
+    try:
+        if not path.is_file():
+            raise UsageError(f"{shown} is not a plain file. Give a .jsonl file.")
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _check_beginning(descriptor, shown)
+        _append(descriptor, "".join(f"{json.dumps(row)}\n" for row in rows).encode(), shown)
+        sync(path.resolve().parent)
+    except OSError as error:
+        raise AmendsError(
+            f"Cannot write to {shown}: {error.strerror}. The judgments already there are kept."
+        ) from error
+    finally:
+        os.close(descriptor)
+
+
+def _check_beginning(descriptor: int, shown: str) -> None:
+    refusal = UsageError(
+        f"{shown} does not hold judgments as JSON Lines, so nothing was added. Give another file."
+    )
+    with open(descriptor, encoding="utf-8-sig", errors="replace", closefd=False) as file:
+        for number, read in enumerate(iter(lambda: file.readline(LARGEST), ""), 1):
+            line = read.strip(" \t\n\0")
+            if read.isspace() or (begins_as(line, _BEGINNING) and is_cut_short(line)):
+                continue
+            if line[:1] != "{" or is_cut_short(line):
+                raise refusal
+            try:
+                (row,) = json_rows(line, shown, DUEL_COLUMNS, "")
+            except UsageError as error:
+                raise refusal from error
+            return check_format(row._replace(number=number, line=number))
+    return None
+
+
+def _append(descriptor: int, data: bytes, shown: str) -> None:
+    size = os.fstat(descriptor).st_size
+    if data and size and os.pread(descriptor, 1, size - 1) != b"\n":
+        data = b"\n" + data  # a torn line is kept, on a line of its own
+    if size + len(data) > LARGEST:
+        raise UsageError(f"{shown} would pass {sized(LARGEST)}, and be unreadable. Give another.")
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+        os.fsync(descriptor)
+    except OSError:
+        os.ftruncate(descriptor, size)
+        raise
