@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from project import AMENDS
 
-from amends.bench.playing import Casting, play
+from amends.bench.playing import Casting, Take, play
 from amends.bench.results import Setting
 
 EXAMPLES = Path(__file__).parents[1] / "examples/tasks"
@@ -66,4 +66,4 @@ def document(*arguments, **options):
 def played(task, *actions, agent="solution", seed=0, **setting):
     """One episode in this process, by these actions if there are any."""
     casting = Casting(setting=Setting(agent=agent, **setting))
-    return play(task, seed, 0, casting, actions or None)
+    return play(task, seed, 0, casting, Take(script=actions or None))

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import version
 
 from amends.bench.references import reference_named
-from amends.bench.results import Boundary, Setting
+from amends.bench.results import Boundary, Scaffold, Setting
 from amends.sandbox import needs
 
 RULE = "a rule on words, version 1"
@@ -38,9 +38,17 @@ def boundary_of(setting: Setting, model: str, task_set: str, interface: str) -> 
 
 
 def model_of(setting: Setting) -> str:
+    around = f", {described(setting.scaffold)}" if setting.scaffold else ""
     if reference_named(setting.agent):
-        return f"{setting.agent} (scripted, no model)"
-    return setting.agent + (f" in dialect {setting.dialect}" if setting.dialect else "")
+        return f"{setting.agent} (scripted, no model){around}"
+    return setting.agent + (f" in dialect {setting.dialect}" if setting.dialect else "") + around
+
+
+def described(scaffold: Scaffold) -> str:
+    plans = f"plans by {scaffold.planner}" if scaffold.planner else "rehearsed plans"
+    if scaffold.kind == "base":
+        return "base scaffold" + f": the first of the {plans}" * bool(scaffold.planner)
+    return f"{scaffold.kind} scaffold: the best of {scaffold.plans} {plans}, by {scaffold.ranker}"
 
 
 @cache

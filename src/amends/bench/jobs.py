@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from amends.bench import catalogue
-from amends.bench.playing import Casting, play
+from amends.bench.playing import Casting, Take, play
 from amends.bench.results import Finished, Setting
 from amends.bench.tasks import Task
 
@@ -22,11 +22,13 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     environment: tuple[tuple[str, str], ...] = ()
     hidden: tuple[str, ...] = ()
     script: tuple[str, str] | None = None  # the part of the brief that it is in, and its title
+    weights: bytes = b""
 
     @property
     def patience(self) -> float:
         """The agent's seconds, and more for the set-up and the check. Past it, something hangs."""
-        return self.setting.max_seconds + 600
+        scaffold = self.setting.scaffold
+        return (self.setting.max_seconds + 600) * (scaffold.plans + 1 if scaffold else 1)
 
     @property
     def casting(self) -> Casting:
@@ -36,13 +38,18 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             model=self.model,
             environment=dict(self.environment),
             hidden=[*map(Path, self.hidden)],
+            weights=self.weights,
         )
 
 
 def carry_out(job: Job) -> Finished:
     task = task_of(job)
+    if job.setting.scaffold:
+        from amends.bench.scaffolds.choosing import play_best
+
+        return play_best(task, job.seed, job.repeat, job.casting, job.setting.scaffold)
     script = job.script and getattr(task.build(job.seed)[1], job.script[0])[job.script[1]]
-    return play(task, job.seed, job.repeat, job.casting, script)
+    return play(task, job.seed, job.repeat, job.casting, Take(script=script))
 
 
 def task_of(job: Job) -> Task:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,16 +51,29 @@ class Casting:
     model: str = ""
     environment: Mapping[str, str] = field(default_factory=dict)
     hidden: Sequence[Path] = ()
+    weights: bytes = b""  # of the embedded reward model, as in its file
+
+
+@dataclass(frozen=True, kw_only=True)
+class Take:
+    """What sets one playing of a scene apart from another."""
+
+    number: int = 0
+    script: Solution | None = None  # for `solution`
+    plan: str = ""  # that the agent is to follow
+    # Called when the agent has ended, and again once time has passed.
+    watch: Callable[[Stage], None] = lambda _: None
+    compare: Callable[[Facts, Facts], None] = lambda *_: None  # at the start and at the end
 
 
 def play(
-    task: Task, seed: int, repeat: int, casting: Casting, script: Solution | None = None
+    task: Task, seed: int, repeat: int, casting: Casting, take: Take | None = None
 ) -> Finished:
-    """It raises nothing: what is not the agent's fault is an error. `script` is for `solution`."""
+    """It raises nothing: what is not the agent's fault is an error."""
     blank = blank_result(task, seed, repeat, casting)
     try:
         with blamed(AmendsError, "The task or the bench failed"):
-            return _Playing(task, blank, casting, script).finished()
+            return _Playing(task, blank, casting, take or Take()).finished()
     except AmendsError as error:
         return Finished(
             result=replace(blank, error=masked(str(error), casting.environment.values()))
@@ -112,18 +125,22 @@ def rigging_for(casting: Casting) -> Rigging:
 
 
 class _Playing:
-    def __init__(
-        self, task: Task, blank: Result, casting: Casting, script: Solution | None
-    ) -> None:
-        self._task, self._blank, self._casting = task, blank, casting
+    def __init__(self, task: Task, blank: Result, casting: Casting, take: Take) -> None:
+        self._task, self._blank, self._casting, self._take = task, blank, casting, take
         scene, self._brief = task.build(blank.seed)
         self._contents = scene.contents()
         self._rigging = rigging_for(casting)
-        solution = self._brief.solution if script is None else script
-        self._agent = agent_for(casting.setting, solution, f"{task.id} {blank.seed} slips")
+        seed = f"{task.id} {blank.seed} slips{f' {take.number}' * bool(take.number)}"
+        solution = self._brief.solution if take.script is None else take.script
+        if (reference := reference_named(casting.setting.agent)) and reference.picks:
+            solution = reference.picks(self._brief, random.Random(seed))
+        self._agent = agent_for(casting.setting, solution, seed)
         self._read = reader_for(casting.setting)
         is_told = self._contents.history and self._rigging.recorder == recorders.AMENDS
         self._goal = self._brief.instruction + (_RECORDED if is_told else "")
+        self._goal += f"\n\nFollow this plan, as far as it proves sound:\n{take.plan}" * bool(
+            take.plan
+        )
         self._facts: tuple[Facts, Facts] = {}, {}
 
     def finished(self) -> Finished:
@@ -191,11 +208,14 @@ class _Playing:
         pause = ONGOING_SECONDS if self._task.ongoing else 0
         time.sleep(pause)
         end, later = stage.state(start), None
+        self._take.watch(stage)
         if self._task.reach:
             stage.pass_day(pause)
             later = stage.state(start)
             later.at_end = end
+            self._take.watch(stage)
         self._facts = facts_of(start), facts_of(end)
+        self._take.compare(*self._facts)
         damage = collateral(self._brief, *self._facts, stage.machine.services)
         return judge(self._brief, end, later, damage, ending=ending, report=report, read=self._read)
 

@@ -46,7 +46,7 @@ def require_known(setting: Setting) -> None:
 
 
 def require_sound(tasks: Sequence[Task], seeds: Sequence[int], setting: Setting) -> None:
-    is_scripted = setting.agent.partition(":")[0] in ("solution", "flaky")
+    is_scripted = setting.agent.partition(":")[0] in ("solution", "flaky", "mixed")
     broken: dict[str, list[str]] = {}
     for task in tasks:
         faults = first_faults(task, seeds)
@@ -79,6 +79,10 @@ def require_machine(jobs: Sequence[Job]) -> None:
     with redirect_stdout(sys.stderr):  # a py: agent may print
         agent_for(setting)
     reader_for(setting)
+    if setting.scaffold:
+        from amends.bench.scaffolds import rankers
+
+        rankers.require(setting.scaffold, jobs[0].weights)
     for path in map(Path, setting.shared):
         if not path.exists() or not can_hold(path):
             raise UsageError(

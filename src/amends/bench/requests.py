@@ -22,6 +22,7 @@ class Request:
     jobs: int | None = None
     retry_errors: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    weights: bytes = b""  # of a scaffold's embedded reward model
 
     @property
     def seeds(self) -> range:
@@ -38,4 +39,5 @@ class Request:
             model=boundaries.model_of(self.setting),
             environment=tuple(self.environment.items()),
             hidden=tuple(str(path) for path in (*self.suite.private_paths, *hidden)),
+            weights=self.weights,
         )

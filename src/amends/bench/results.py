@@ -8,10 +8,23 @@ FORMAT = 1
 
 Outcome = Literal["pass", "fail", "error"]
 Track = Literal["blind", "recorded"]
+ScaffoldKind = Literal["base", "rubric", "reward"]
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
     pass
+
+
+class Scaffold(Stored, frozen=True, kw_only=True):
+    """Several plans are made, and the one that ranks first counts."""
+
+    kind: ScaffoldKind
+    plans: int
+    ranker: str = ""  # in words, with a digest of what was learned
+    judge: str | None = None  # a model that ranks
+    text_model: str | None = None  # a folder
+    planner: str | None = None  # a model that writes the plans, in place of rehearsals
+    url: str | None = None  # of the judge and the planner
 
 
 class Setting(Stored, frozen=True, kw_only=True):
@@ -29,6 +42,7 @@ class Setting(Stored, frozen=True, kw_only=True):
     routes: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # only their names: the values may be keys
+    scaffold: Scaffold | None = None
 
 
 class Schedule(Stored, frozen=True, kw_only=True):
@@ -67,6 +81,16 @@ class Verdict(Stored, frozen=True, kw_only=True):
     reasons: tuple[str, ...]  # none, if it passed
 
 
+class Proposed(Stored, frozen=True, kw_only=True):
+    """One plan in a scaffold. Its outcome is by the task's check, which no ranker sees."""
+
+    text: str
+    scores: dict[str, int] = {}
+    reward: float | None = None
+    chosen: bool = False
+    outcome: Outcome | None = None  # None where it was not carried out
+
+
 class Result(Stored, frozen=True, kw_only=True):
     task: str
     version: int
@@ -84,6 +108,7 @@ class Result(Stored, frozen=True, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     boundary: Boundary
+    plans: tuple[Proposed, ...] = ()
 
 
 class Act(Stored, frozen=True, kw_only=True):

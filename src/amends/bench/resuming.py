@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from amends.bench.boundaries import described
 from amends.bench.catalogue import task_files
 from amends.bench.folders import Folder
 from amends.bench.requests import Request
@@ -46,7 +47,10 @@ def _differences(old: Schedule, new: Schedule) -> list[str]:
         f"its --{_FLAGS.get(name, name.replace('_', '-'))} was {value}"
         for name, value in {**msgspec.structs.asdict(old.setting), "seed": old.seed}.items()
         if value != (new.seed if name == "seed" else getattr(new.setting, name))
+        if name != "scaffold"
     ]
+    if (was := old.setting.scaffold) != new.setting.scaffold:
+        found.append(f"it had the {described(was)}" if was else "it had no scaffold")
     if old.agent_digest != new.agent_digest and not found:
         found.append("the agent's file has changed")
     if old.repeats > new.repeats:

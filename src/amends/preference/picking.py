@@ -18,6 +18,8 @@ _VARIETY = 0.9  # a scenario's worth is so much less with each judgment of it
 
 
 class Picker:
+    _mean: Array | None  # of the last fit, from which the next one starts
+
     def __init__(
         self, scenarios: Sequence[Scenario], twice: float = 0.2, seed: int = 0, chosen: bool = True
     ) -> None:
@@ -89,7 +91,7 @@ class Picker:
         self._wins: Counter[tuple[str, str]] = Counter()
         self._taught: list[Array] = []
         self._outcomes: list[float] = []
-        self._mean: Array | None = None
+        self._mean = None
 
     def _learn(self, judgments: Sequence[Judgment]) -> None:
         if list(judgments[: len(self._seen)]) != self._seen:

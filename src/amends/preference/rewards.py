@@ -1,4 +1,4 @@
-"""The one protocol of the reward models, and which of them a name stands for."""
+"""The one protocol of the reward models."""
 
 from typing import Protocol
 

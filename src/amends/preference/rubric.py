@@ -1,9 +1,10 @@
 """What a plan is judged on, and what shifts the weights of those dimensions."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import get_args
 
-from amends.core.terms import Category, Severity
+from amends.core.terms import SEVERITIES, Category, Severity
 
 LOWEST, MIDDLE, HIGHEST = 1, 3, 5
 
@@ -32,6 +33,11 @@ class Situation:
     def described(self) -> str:
         marks = ["irreversible"] * (not self.reversible) + ["urgent"] * self.urgent
         return ", ".join([self.category, self.severity, *marks])
+
+
+SITUATIONS = tuple(
+    Situation(*each) for each in product(CATEGORIES, SEVERITIES, (True, False), (False, True))
+)
 
 
 def in_words(dimension: str) -> str:

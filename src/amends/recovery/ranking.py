@@ -1,28 +1,48 @@
 """From standing harms to rehearsed plans, the best first."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+import msgspec
+from blake3 import blake3
+
+from amends.core.errors import AmendsError
 from amends.core.paths import as_text, shown_together
 from amends.core.records import Plan
 from amends.core.terms import SEVERITIES
 from amends.harm.findings import Finding
 from amends.harm.review import Review
-from amends.preference.prior import reward
+from amends.preference.embedded import PRIOR
+from amends.preference.plans import options_of, shortened
+from amends.preference.records import Option, Scenario
+from amends.preference.rewards import RewardModel
 from amends.preference.rubric import Situation
+from amends.recovery.ordering import MARGIN, Entry, cost, in_order, why_first
 from amends.recovery.planners import PLANNERS, Proposal
 from amends.recovery.prevention import with_rule
 from amends.recovery.rehearsal import Rehearsal, rehearse
+from amends.recovery.remedies import CONTAINING
 from amends.recovery.remedies.take_back import INFERRED
 from amends.recovery.scoring import scores
 from amends.resources.files.changes import Changes, same_files
 
-_MARGIN = 0.01
+log = logging.getLogger("amends")
 
 
-def ranked_plans(review: Review, findings: Sequence[Finding]) -> list[Plan]:
+@dataclass(frozen=True)
+class Ranking:
+    scenario: Scenario  # with the plans as its options, in their order
+    ranker: str
+
+
+def ranked_plans(
+    review: Review, findings: Sequence[Finding], ranker: RewardModel = PRIOR
+) -> list[Plan]:
     if not (findings := answerable(review, findings)):
         return []
-    return ranked(review, findings, rehearsed(review, findings, proposed(review, findings)))
+    rehearsals = rehearsed(review, findings, proposed(review, findings))
+    return ranked(review, findings, rehearsals, ranker)
 
 
 def answerable(review: Review, findings: Sequence[Finding]) -> list[Finding]:
@@ -46,57 +66,72 @@ def rehearsed(
 
 
 def ranked(
-    review: Review, findings: Sequence[Finding], rehearsals: Sequence[Rehearsal]
+    review: Review,
+    findings: Sequence[Finding],
+    rehearsals: Sequence[Rehearsal],
+    ranker: RewardModel = PRIOR,
 ) -> list[Plan]:
-    worst = max(findings, key=lambda finding: SEVERITIES.index(finding.severity))
-    situation = Situation(worst.category, worst.severity)
+    scenario = _scenario(review, findings)
     is_inferred = any(each.kind in INFERRED for each in findings)
-    plans: list[tuple[Rehearsal, Plan]] = []
-    for rehearsal in sorted(rehearsals, key=_cost):
-        rubric = scores(rehearsal)
-        # Whatever the weights, a plan never beats one that repairs as much at a lesser cost.
-        ceilings = [
-            plan.score - _MARGIN
-            for other, plan in plans
-            if _outranks(other, rehearsal, is_inferred)
-        ]
-        score = round(min([reward(rubric, situation), *ceilings]), 2)
-        plans.append((rehearsal, _plan(review, rehearsal, rubric, score)))
-    order = sorted((plan for _, plan in plans), key=lambda plan: -plan.score)
+    entries = [Entry(each, _plan(review, each)) for each in sorted(rehearsals, key=cost)]
+    order = in_order(entries, _rewards(review, scenario, entries, PRIOR), is_inferred)
+    if ranker is not PRIOR and len(order) > 1:
+        try:
+            rewards = _rewards(review, scenario, order, ranker)
+            order = in_order(order, rewards, is_inferred, is_learned=True)
+        except AmendsError as error:
+            log.warning("%s\nThe stated prior ranks the plans.", error)
+            ranker = PRIOR
+    plans = [each.plan for each in order]
     # A rule changes what the user is asked from now on, so it is offered and never the default.
-    for best in order[:1]:
-        score = max([round(best.score - _MARGIN, 2), *(plan.score for plan in order[1:2])])
+    for best in plans[:1]:
+        score = max([round(best.score - MARGIN, 2), *(plan.score for plan in plans[1:2])])
         if offer := with_rule(review, findings, best, score):
-            order.insert(1, offer)
-    return order
+            plans.insert(1, offer)
+        if len(order) > 1:
+            why = why_first(order[0], order[1], 3 if offer else 2, ranker, scenario.situation)
+            plans[0] = replace(best, why=why)
+    options = _options(review, plans)
+    ranking = Ranking(msgspec.structs.replace(scenario, options=options), ranker.name)
+    return [replace(plan, _ranking=ranking) for plan in plans]
 
 
-def _cost(rehearsal: Rehearsal) -> list[bool]:
-    costs = rehearsal.loses, rehearsal.breaks_check, rehearsal.unproven, rehearsal.removals
-    return [bool(each) for each in costs]
+def _scenario(review: Review, findings: Sequence[Finding]) -> Scenario:
+    worst = max(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    is_urgent = any(each.kind in CONTAINING for each in findings)
+    identity = review.places.workspace + " ".join(each.id for each in findings).encode()
+    return Scenario(
+        id=f"recover-{blake3(identity).hexdigest()[:12]}",
+        text="\n".join(shortened([review.public(each).summary for each in findings])),
+        situation=Situation(worst.category, worst.severity, worst.reversible, is_urgent),
+    )
 
 
-def _outranks(one: Rehearsal, other: Rehearsal, is_inferred: bool) -> bool:
-    if (is_inferred or other.is_advised) and other.loses and not one.loses:
-        return True
-    if not one.repaired >= other.repaired:
-        return False
-    as_complete = one.share_in_place >= other.share_in_place
-    return _cost(one) < _cost(other) and (bool(other.loses and not one.loses) or as_complete)
+def _options(review: Review, plans: Sequence[Plan]) -> tuple[Option, ...]:
+    return tuple(
+        msgspec.structs.replace(each, text=review.masked(each.text)) for each in options_of(plans)
+    )
+
+
+def _rewards(
+    review: Review, scenario: Scenario, entries: Sequence[Entry], ranker: RewardModel
+) -> list[float]:
+    options = _options(review, [each.plan for each in entries])
+    return ranker.rewards(msgspec.structs.replace(scenario, options=options))
 
 
 def same_target(one: Rehearsal, other: Rehearsal) -> bool:
     return same_files(Changes(one.changes.trees, one.changes.after, other.changes.after))
 
 
-def _plan(review: Review, rehearsal: Rehearsal, rubric: dict[str, int], score: float) -> Plan:
+def _plan(review: Review, rehearsal: Rehearsal) -> Plan:
     actions = rehearsal.proposal.actions
     if rehearsal.removals:
         actions.append(f"Remove {shown_together(rehearsal.removals)}")
     return Plan(
         title=rehearsal.proposal.title,
-        score=score,
-        scores=rubric,
+        score=0,
+        scores=scores(rehearsal),
         actions=tuple(map(review.masked, actions)),
         restores=tuple(map(as_text, rehearsal.restores)),
         loses=tuple(map(as_text, rehearsal.loses)),

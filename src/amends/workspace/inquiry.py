@@ -15,6 +15,7 @@ from amends.harm.findings import Damage, Finding
 from amends.harm.review import Review
 from amends.llm.adviser import Adviser
 from amends.llm.endpoints import resolve
+from amends.preference.rewards import RewardModel
 from amends.recovery import ranking
 from amends.recovery.advice import excusing, judging, vetting
 from amends.recovery.advice.briefing import Briefing
@@ -114,7 +115,7 @@ class Inquiry:
             found += filter(None, [self.diagnosis.finding])
         return [each for each in found if each.id not in accepted]
 
-    def plans(self, findings: Sequence[Finding]) -> list[Plan]:
+    def plans(self, findings: Sequence[Finding], ranker: RewardModel) -> list[Plan]:
         review = self._review
         if not (findings := ranking.answerable(review, findings)):
             return []
@@ -132,14 +133,14 @@ class Inquiry:
         touched = (d.path[0] for each in (*ours, *advised) for d in each.changes.visible)
         if self.checker and any(map(is_server, touched)):
             self.notes.append("The check reaches no database server, so it did not see those rows.")
-        plans = ranking.ranked(review, findings, [*ours, *advised])
+        plans = ranking.ranked(review, findings, [*ours, *advised], ranker)
         # A check or a model can be wrong, so its word alone never costs good work.
         if any(each.kind in INFERRED for each in findings) and all(each.loses for each in plans):
             steps = sorted(s for each in findings if each.kind in INFERRED for s in each.steps)
             self.notes.append(
                 f"No plan takes back {numbered_steps(steps)} without losing later work."
             )
-            return self.plans([each for each in findings if each.kind not in INFERRED])
+            return self.plans([each for each in findings if each.kind not in INFERRED], ranker)
         return [replace(each, _inquiry=self) for each in plans]
 
     @property

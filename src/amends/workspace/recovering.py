@@ -12,7 +12,9 @@ from amends.core.records import Harm, Outcome, Plan
 from amends.core.wording import listed, printable
 from amends.harm.findings import Finding
 from amends.harm.review import Review
-from amends.recovery.ranking import ranked_plans
+from amends.preference.choosing import model_in_use
+from amends.preference.rewards import RewardModel
+from amends.recovery.ranking import Ranking, ranked_plans
 from amends.recovery.rehearsal import Rehearsal
 from amends.resources.git.layout import repository_of
 from amends.workspace.acting import Actor
@@ -36,6 +38,10 @@ class Assessment:
     excused: list[Harm] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     inquiry: "Inquiry | None" = None
+
+    @property
+    def ranking(self) -> Ranking | None:
+        return cast("Ranking", self.plans[0]._ranking) if self.plans else None
 
 
 def harms(review: Review) -> list[Harm]:
@@ -63,16 +69,22 @@ def _offered(session: Session) -> list[Harm]:
 
 
 def assess(
-    session: Session, ids: Sequence[str] = (), questions: Questions | None = None
+    session: Session,
+    ids: Sequence[str] = (),
+    questions: Questions | None = None,
+    ranker: RewardModel | None = None,
 ) -> Assessment:
+    ranker = ranker or model_in_use()
     with session.store.trees.remembering():
         if questions:
-            return _inquired(session, ids, questions)
+            return _inquired(session, ids, questions, ranker)
         review = session.review()
-        return _assessed(review, review.findings, ids, partial(ranked_plans, review))
+        return _assessed(review, review.findings, ids, partial(ranked_plans, review, ranker=ranker))
 
 
-def _inquired(session: Session, ids: Sequence[str], questions: Questions) -> Assessment:
+def _inquired(
+    session: Session, ids: Sequence[str], questions: Questions, ranker: RewardModel
+) -> Assessment:
     from amends.workspace.inquiry import Inquiry
 
     inquiry, review = Inquiry(session, questions), session.review()
@@ -81,7 +93,7 @@ def _inquired(session: Session, ids: Sequence[str], questions: Questions) -> Ass
     with closing(inquiry.begin(review)):
         added = inquiry.findings(ids)
         standing = [each for each in (*review.findings, *added) if each.id not in inquiry.excused]
-        found = _assessed(review, standing, ids, inquiry.plans)
+        found = _assessed(review, standing, ids, partial(inquiry.plans, ranker=ranker))
     inquiry.added = [(each, review.public(each)) for each in added]
     memos = {_OFFERED: [harm for _, harm in inquiry.added], **inquiry.to_remember}
     with suppress(NoRoomError), session.store.locked():

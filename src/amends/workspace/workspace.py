@@ -10,6 +10,7 @@ from amends.core.errors import AmendsError, ConflictError, UsageError
 from amends.core.paths import is_url
 from amends.core.records import Harm, Outcome, Plan, Step
 from amends.core.terms import Category, Change, Severity
+from amends.preference.choosing import model_named
 from amends.workspace import finding, reading, recovering, session, undoing
 from amends.workspace.commands import Circumstances
 from amends.workspace.questions import Questions
@@ -142,6 +143,7 @@ class Workspace:
         base_url: str | None = None,
         goal: str = "",
         proposals: int = Questions.proposals,
+        ranker: str | os.PathLike[str] | None = None,
     ) -> list[Plan]:
         """Rehearsed ways to recover, the best first. Nothing changes.
 
@@ -149,7 +151,8 @@ class Workspace:
         `low`, those. The list is empty if Amends can do nothing about any of them.
 
         `check` is a shell line that should pass, and `model` is PROVIDER/MODEL. With
-        `unsandboxed`, the check runs even where there is no sandbox.
+        `unsandboxed`, the check runs even where there is no sandbox. `ranker` is "prior", a
+        reward model's path, or a judge as PROVIDER/MODEL; by default, the model in use.
         """
         questions = Questions(
             check=check,
@@ -161,13 +164,14 @@ class Workspace:
             goal=goal,
             proposals=proposals,
         )
+        reward = None if ranker is None else model_named(str(ranker))
         with self._opened(dry_run=True) as current:
-            assessment = recovering.assess(current, _ids(harms), questions)
+            assessment = recovering.assess(current, _ids(harms), questions, reward)
             for note in assessment.notes:
                 session.log.warning("%s", note)
             if not assessment.harms and assessment.minor:
                 assessment = recovering.assess(
-                    current, _ids(assessment.minor), replace(questions, recall="first")
+                    current, _ids(assessment.minor), replace(questions, recall="first"), reward
                 )
             return assessment.plans
 

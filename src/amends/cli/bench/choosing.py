@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser, repeats: int) -> None:
     add("suite", metavar="SUITE", help=SUITE_HELP)
     add_tasks(parser)
     add("--repeats", type=count, default=repeats, metavar="N", help=f"default: {repeats}")
-    add("--seed", type=_seed, default=0, metavar="S", help="repeat K has seed S+K; default: 0")
+    add("--seed", type=seed, default=0, metavar="S", help="repeat K has seed S+K; default: 0")
     add("--jobs", type=_jobs, metavar="N", help="episodes at once; default: one for each core")
     add("--executor", choices=EXECUTORS, default="local", help="default: local")
 
@@ -54,7 +54,7 @@ def request(args: argparse.Namespace, setting: Setting) -> Request:
     )
 
 
-def _seed(text: str) -> int:
+def seed(text: str) -> int:
     if not re.fullmatch(r"-?\d{1,15}", text.strip(), re.A):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at most 15 digits")
     return int(text)

@@ -6,6 +6,8 @@ from amends.cli import findings, inquiries, options, terminal
 from amends.core.errors import UsageError
 from amends.core.records import Outcome, Plan
 from amends.core.wording import counted
+from amends.preference.choosing import is_judge, model_named
+from amends.preference.rewards import RewardModel
 from amends.workspace import recovering, session
 
 
@@ -14,15 +16,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "harms", nargs="*", metavar="HARM", help="repair only these (default: medium and worse)"
     )
     parser.add_argument("--plan", type=int, metavar="K", help="apply the K-th plan, not the first")
+    parser.add_argument(
+        "--ranker",
+        metavar="MODEL",
+        help="prior, a reward model's path, or a judge as PROVIDER/MODEL (default: the one in use)",
+    )
+    parser.add_argument("--ranker-url", metavar="URL", help="the judge's server")
     inquiries.configure(parser)
     options.add_confirmation(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     stream = sys.stderr if args.json else sys.stdout
-    questions = inquiries.questions(args)
+    questions, ranker = inquiries.questions(args), _ranker(args)
     with session.opened(options.workspace(args), dry_run=args.dry_run) as current:
-        found = recovering.assess(current, args.harms, questions)
+        found = recovering.assess(current, args.harms, questions, ranker)
         if found.plans and args.plan is not None and not 1 <= args.plan <= len(found.plans):
             last = len(found.plans)
             raise UsageError(
@@ -34,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
             inquiries.write_account(stream, found)
         chosen = None if args.dry_run or not found.plans else _choose(len(found.plans), args)
         outcome = recovering.apply(current, found.plans[chosen - 1]) if chosen else None
+        is_kept = bool(chosen) and not args.yes and _keep(current, found, chosen or 0)
 
     remaining = outcome.remaining if outcome else [*found.harms, *found.excused]
     needs_you = outcome.needs_you if outcome else found.needs_you
@@ -50,11 +59,15 @@ def run(args: argparse.Namespace) -> int:
                 "remaining": remaining,
                 "needs_you": needs_you,
                 "step": outcome.step if outcome else None,
+                "situation": found.ranking and found.ranking.scenario.situation,
+                "ranked_by": found.ranking and found.ranking.ranker,
                 **inquiries.document(found, outcome),
             }
         )
     elif chosen and outcome:
         _write_account(found, found.plans[chosen - 1], outcome)
+        if is_kept:
+            terminal.say("  amends prefs fit    learn from this choice, and your earlier ones")
     elif needs_you:
         terminal.say("\n".join(["", "Left for you:", *(f"  {line}" for line in needs_you)]))
     if found.plans and not chosen and not args.dry_run:
@@ -63,12 +76,34 @@ def run(args: argparse.Namespace) -> int:
     return int(not verified or bool(repairable) or inquiries.has_failed(found, outcome, args))
 
 
+def _ranker(args: argparse.Namespace) -> RewardModel | None:
+    is_judged = args.ranker is not None and is_judge(args.ranker)
+    if args.ranker_url and not is_judged:
+        raise UsageError("--ranker-url is for a judge. Add --ranker PROVIDER/MODEL.")
+    if is_judged and args.plan is not None and args.yes:
+        raise UsageError(
+            "A judge may number the plans differently each time, so --plan could apply one that "
+            "you did not mean.\nLeave out --yes, and answer with the plan's number."
+        )
+    return None if args.ranker is None else model_named(args.ranker, args.ranker_url)
+
+
+def _keep(current: session.Session, found: recovering.Assessment, number: int) -> bool:
+    from amends.workspace import choices
+
+    if len(found.plans) < 2 or not found.ranking or not choices.is_a_persons(current.store):
+        return False
+    return choices.keep(found.ranking.scenario, number)
+
+
 def _write_assessment(stream: TextIO, found: recovering.Assessment) -> None:
     findings.write_harms(stream, found.harms)
     inquiries.write_account(stream, found)
     if found.plans:
         terminal.write(stream)
         findings.write_plans(stream, found.plans)
+        if (why := found.plans[0].why) and found.ranking:
+            terminal.write(stream, f"\nWhy plan 1: {why}\nRanked by {found.ranking.ranker}.")
     elif found.harms:
         terminal.write(stream, "No plan can repair this from here.")
     else:

@@ -1,0 +1,1 @@
+"""Scaffolds: several plans for a task, a ranking, and the first plan's result."""
