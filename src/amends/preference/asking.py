@@ -7,7 +7,7 @@ from amends.core.extras import from_extra
 from amends.core.redaction import redact
 from amends.llm.bounded_json import Json
 from amends.llm.endpoints import resolve
-from amends.preference.records import Option, Scenario
+from amends.preference.records import Scenario
 
 if TYPE_CHECKING:
     from amends.llm.adviser import Spent
@@ -47,8 +47,3 @@ def shown(text: str) -> str:
 def scenario_shown(scenario: Scenario) -> Json:
     situation = {"situation": vars(scenario.situation)} if scenario.situation else {}
     return {"scenario": shown(scenario.text), **situation}
-
-
-def words_of(option: Option) -> str:
-    """A trajectory is read without its pictures."""
-    return "\n".join([*(frame.text for frame in option.frames), option.text]).strip()

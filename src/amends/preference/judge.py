@@ -6,7 +6,8 @@ from typing import Annotated
 import msgspec
 
 from amends.core.errors import ModelError, UsageError
-from amends.preference.asking import Asker, scenario_shown, shown, words_of
+from amends.preference.asking import Asker, scenario_shown, shown
+from amends.preference.passages import words_of
 from amends.preference.records import Judgment, Option, Pair, Scenario, Scores, Winner, judged
 from amends.preference.rubric import DIMENSIONS, HIGHEST, LOWEST, MIDDLE
 

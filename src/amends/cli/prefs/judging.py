@@ -8,8 +8,8 @@ from amends.cli import options, tables, terminal
 from amends.core.errors import ModelError, UsageError
 from amends.core.wording import counted
 from amends.preference import shelf
-from amends.preference.asking import words_of
 from amends.preference.judge import Judge
+from amends.preference.passages import words_of
 from amends.preference.records import Judgment, Scenario
 
 _PATIENCE = 3  # failures in a row
