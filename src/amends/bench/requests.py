@@ -22,6 +22,7 @@ class Request:
     jobs: int | None = None
     retry_errors: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    hidden: Sequence[Path] = ()  # from the agent, besides the tasks: the results
     weights: bytes = b""  # of a scaffold's embedded reward model
 
     @property
@@ -29,7 +30,7 @@ class Request:
         """Each repeat has a scene of its own."""
         return range(self.seed, self.seed + self.repeats)
 
-    def job(self, task: Task, repeat: int, hidden: Sequence[Path] = ()) -> Job:
+    def job(self, task: Task, repeat: int) -> Job:
         return Job(
             suite=self.suite.source,
             task=task.id,
@@ -38,6 +39,6 @@ class Request:
             setting=self.setting,
             model=boundaries.model_of(self.setting),
             environment=tuple(self.environment.items()),
-            hidden=tuple(str(path) for path in (*self.suite.private_paths, *hidden)),
+            hidden=tuple(str(path) for path in (*self.suite.private_paths, *self.hidden)),
             weights=self.weights,
         )

@@ -24,11 +24,11 @@ def run(request: Request, folder: Folder, tell: Callable[[Sequence[Result]], Non
         raise UsageError(f"A run has at most {MOST_EPISODES:,} episodes. Lower --repeats.")
     readiness.require_known(request.setting)
     readiness.require_sound(request.tasks, request.seeds, request.setting)
-    task_set, hidden = request.suite.described(request.tasks), [folder.path.resolve()]
+    task_set = request.suite.described(request.tasks)
     # The slow ones first in each round, so that no long episode is left to run alone at the end.
     ordered = sorted(request.tasks, key=lambda task: task.interface == "shell")
     jobs = [
-        replace(request.job(task, repeat, hidden), task_set=task_set)
+        replace(request.job(task, repeat), task_set=task_set)
         for repeat in range(request.repeats)
         for task in ordered
     ]

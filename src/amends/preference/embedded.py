@@ -41,6 +41,10 @@ class Share(msgspec.Struct, frozen=True):
     interval: tuple[float, float]
     prior: float
 
+    @property
+    def has_moved(self) -> bool:
+        return not self.interval[0] - 1e-3 <= self.prior <= self.interval[1] + 1e-3
+
 
 class Profile(msgspec.Struct, frozen=True):
     """The mean weights in some situations."""

@@ -75,8 +75,9 @@ class Picker:
         taught = np.array(self._taught).reshape(-1, SIZE)
         tally = Tally(taught, np.array(self._outcomes), np.ones(len(taught)))
         belief = posterior.fitted(tally, posterior.USUAL, self._mean)
-        self._mean, chances = belief.mean, belief.chances(rows)
-        return chances * (1 - chances) * belief.doubts(rows)
+        self._mean, doubts = belief.mean, belief.doubts(rows)
+        chances = belief.chances(rows, doubts)
+        return chances * (1 - chances) * doubts
 
     def _worth_to_ratings(self, pair: Pair) -> float:
         """These two are close, and have seldom met."""

@@ -48,12 +48,13 @@ class Posterior:
     slack: Slack
     evidence: float  # the log of the judgments' chance under this slack, by Laplace's method
 
-    def chances(self, rows: Array) -> Array:
+    def chances(self, rows: Array, doubts: Array | None = None) -> Array:
         """That a wins. Doubt about the weights draws a chance toward a half."""
-        return logistic(rows @ self.mean / np.sqrt(1 + np.pi / 8 * self.doubts(rows)))
+        doubts = self.doubts(rows) if doubts is None else doubts
+        return logistic(rows @ self.mean / np.sqrt(1 + np.pi / 8 * doubts))
 
     def doubts(self, rows: Array) -> Array:
-        return np.asarray(((rows @ self.covariance) * rows).sum(axis=1))
+        return np.asarray(np.einsum("ij,ij->i", rows @ self.covariance, rows))
 
 
 @dataclass(frozen=True)

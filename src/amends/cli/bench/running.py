@@ -22,7 +22,7 @@ from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
 from amends.bench.vetting import faults_of
 from amends.cli import options, tables, terminal
-from amends.cli.bench import choosing, reporting
+from amends.cli.bench import choosing, reporting, scaffolding
 from amends.core.errors import AmendsError
 from amends.core.wording import counted
 from amends.sandbox.routes import Route
@@ -64,6 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     many("--route", type=route, metavar="HOST", help="let the sandbox reach this address")
     many("--share", metavar="PATH", help="show this path in the sandbox, read-only")
     many("--env", metavar="NAME[=VALUE]", help="pass this variable into the sandbox")
+    scaffolding.configure(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -75,22 +76,38 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.runnable:
         request = _only_runnable(request)
-    folder = Folder(Path(args.out).expanduser() if args.out else _new_folder(request))
+    top = Path(args.out).expanduser() if args.out else _new_folder(request)
+    requests = scaffolding.requests(args, dataclasses.replace(request, hidden=[top.resolve()]))
+    folders = {name: Folder(top / name if len(requests) > 1 else top) for name in requests}
+    if len(requests) > 1:
+        scaffolding.require_room(top, requests)
+    results = {}
     try:
-        with redirect_stdout(sys.stderr), tables.progress() as show:
-            results = runner.run(request, folder, _Teller(request, folder, show))
+        for name, folder in folders.items():
+            with redirect_stdout(sys.stderr), tables.progress() as show:
+                teller = _Teller(request, folder, show)
+                results[name] = runner.run(requests[name], folder, teller)
     except KeyboardInterrupt:
-        again = f"Run the same command with --out {shlex.quote(str(folder.path))} to go on."
+        again = f"Run the same command with --out {shlex.quote(str(top))} to go on."
         terminal.tell(f"Interrupted. Finished episodes are kept.\n{again}")
         return 128 + signal.SIGINT
-    summary = summarised(results)
-    if args.json:
-        episodes = [reporting.episode_of(each, folder) for each in results]
-        terminal.emit({"episodes": episodes, "summary": summary, "out": str(folder.path)})
+    played = [(name, each, folders[name]) for name in results for each in results[name]]
+    summaries = {name: summarised(each) for name, each in results.items()}
+    if len(results) > 1:
+        document = scaffolding.report(results, summaries, args.json)
     else:
-        reporting.write_summary(summary, [(each, folder) for each in results])
-        terminal.say(f"\nResults and records: {folder.path}")
-    return AmendsError.exit_code if summary.errors == summary.episodes else 0
+        document = {"summary": (summary := next(iter(summaries.values())))}
+        if not args.json:
+            reporting.write_summary(summary, [(each, folder) for _, each, folder in played])
+    if args.json:
+        episodes = [
+            reporting.episode_of(each, folder) | ({"scaffold": name} if name else {})
+            for name, each, folder in played
+        ]
+        terminal.emit({"episodes": episodes, **document, "out": str(top)})
+    else:
+        terminal.say(f"\nResults and records: {top}")
+    return AmendsError.exit_code * any(s.errors == s.episodes for s in summaries.values())
 
 
 class _Teller:
