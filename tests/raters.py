@@ -18,6 +18,7 @@ from pathlib import Path
 UNSHARE = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
 SECONDS = 240
 _SET_FLAGS, _UP = 0x8914, 0x49
+_LIGHTER = ["--disable-gpu", "--disable-software-rasterizer"]  # an emulated GPU is slow
 
 
 def rate_in_browser(plans_file, out_file, prefer, count):
@@ -105,18 +106,18 @@ def _rate(stage, plans_file, out_file, prefer, count):
 
 
 def _inside(file, name, arguments):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import sync_playwright
 
     if [each for _, each in socket.if_nameindex()] != ["lo"]:
         sys.exit("This network has more than loopback.")
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    expect.set_options(timeout=30_000)
     # Chromium's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short:
         os.environ["TMPDIR"] = short
         with sync_playwright() as playwright:
-            stage = Stage(playwright.chromium.launch(executable_path=shutil.which("chromium")))
+            launch = playwright.chromium.launch
+            stage = Stage(launch(executable_path=shutil.which("chromium"), args=_LIGHTER))
             try:
                 result = runpy.run_path(file)[name](stage, *arguments)
             finally:

@@ -37,11 +37,12 @@ def story(stage):
     assert_as_left(page, first, "as 1 task")
     kill_under_an_open_tab(stage, page, url)
 
-    page.close()
+    page.goto("about:blank")
     stage.stop(signal.SIGKILL)
     with socket.create_server(("127.0.0.1", urlsplit(url).port)):
         elsewhere = stage.serve(*SERVE)
-    page = named(stage.tab(elsewhere))
+    page.goto(elsewhere)
+    named(page)
     assert_as_left(page, first, "as 1 task, and more")
     press(page, "Enter Enter")
     page.get_by_text("1 of 3 pairs judged", exact=True).wait_for()
@@ -49,7 +50,7 @@ def story(stage):
     second = outrun_a_stale_tab(page)
     skip_and_finish_by_mouse(page)
     stage.stop()
-    return first, second, compare_trajectories(stage)
+    return first, second, compare_trajectories(stage, page)
 
 
 def named(page):
@@ -99,6 +100,7 @@ def outrun_a_stale_tab(page):
     assert texts(named(other)) == shown
     press(other, "t")
     store(other)
+    other.close()
     press(page, "a Enter")
     page.get_by_text("This pair is no longer open").wait_for()
     press(page, "a Enter n")
@@ -117,9 +119,9 @@ def skip_and_finish_by_mouse(page):
     page.get_by_text("You judged 3 pairs.").wait_for()
 
 
-def compare_trajectories(stage):
+def compare_trajectories(stage, page):
     folders = "secret-one", "secret-two"
-    page = stage.tab(stage.serve("--episodes", *folders, "--out", "episodes.jsonl", "--rater", "b"))
+    page.goto(stage.serve("--episodes", *folders, "--out", "episodes.jsonl", "--rater", "b"))
     assert has_pair(page)
     side, forth = ("a", "w") if texts(page)[0] == "Second." else ("b", "p")
     press(page, f"{forth} {forth} z")

@@ -126,7 +126,7 @@ def test_a_pair_whose_row_is_taken_out_is_asked_again():
     with served(plans(1), rater="ana") as client:
         client.send("judgment", client.pair(), "someone else", winner="a")
         assert ([row["rater"] for row in rows()], client.pair()) == (["ana"], None)
-        OUT.write_text("")
+        OUT.write_text("\n")
         assert client.pair()
 
 

@@ -22,7 +22,8 @@ class Stack:
 
     def judgments(self) -> list[Judgment]:
         if (stamp := self._stamp_now()) != self._stamp:
-            self._judgments = read_judgments(self._path) if stamp else []
+            is_empty = not stamp or (stamp.size < 100 and not self._path.read_bytes().strip())
+            self._judgments = [] if is_empty else read_judgments(self._path)
             self._stamp = stamp
         return self._judgments
 
