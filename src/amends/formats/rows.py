@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 from amends.core.errors import UsageError
 from amends.core.wording import listed, printable
@@ -23,7 +24,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 @lru_cache(maxsize=4096)
 def folded(word: str) -> str:
     """Without case, spaces or punctuation: `Model A`, `model-a` and `modelA` are one."""
-    return re.sub(r"[\W_]+", "", word.casefold())
+    return re.sub(r"[\W_]+", "", normalize("NFKC", word).casefold())
 
 
 def quoted(value: object) -> str:
@@ -59,7 +60,8 @@ class Row(NamedTuple):
         return "" if value is None else str(value)
 
     def word(self, column: str) -> str:
-        return self.text(column).strip()
+        """Spaces and accents that look the same are made the same."""
+        return normalize("NFC", " ".join(self.text(column).split()))
 
     def amount(self, column: str) -> float | None:
         if (word := self.word(column)).casefold() in _ABSENT:
@@ -115,7 +117,7 @@ class Columns:
                 name + "".join(f" (or {a})" for a in self._aliases[name][:1]) for name in lacking
             ]
             has = listed([quoted(name) for name in header if name.strip()], most=12) or "none"
-            return f"there is no column {listed(wanted, 9)}. It has {has}.\nAdd or rename columns."
+            return f"there is no column {listed(wanted, 9)}. It has {has}. Add or rename columns."
         names = list(map(folded, header))
         for index in self.places_in(header).values():
             if names.count(names[index]) > 1:

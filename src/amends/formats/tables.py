@@ -19,7 +19,8 @@ LARGEST = 500 * 10**6
 MOST_ROWS = 2_000_000
 
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_JSON = re.compile(r'\s*(\{|\[\s*([{\["\]]|$))')  # a title may begin "[draft]"
+# A title may begin "[draft]". A remark above JSON is an error, but not one of CSV.
+_JSON = re.compile(r'\s*(\{|\[\s*([{\["\]]|$)|(#|//|```).*\n\{")')
 
 log = logging.getLogger("amends")
 

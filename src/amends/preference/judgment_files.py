@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from amends.core.errors import AmendsError, UsageError
@@ -32,9 +31,6 @@ _OUTCOMES = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def read_judgments(path: Path) -> list[Judgment]:
-    with suppress(OSError):  # a kill may fall between making a file and its first line
-        if path.suffix.lower() not in _SHEETS and path.is_file() and not path.stat().st_size:
-            return []
     return list(judgments_in(list(read_table(path, COLUMNS, _BEGINNING))))
 
 

@@ -85,8 +85,8 @@ def judgments_in(rows: Sequence[Row]) -> Iterator[Judgment]:
             f"text-{_digest(text)}" if text.strip() else f"row-{index}-{_digest(a.name + b.name)}"
         )
         scenario = Scenario(
-            id=row.word("scenario") or derived,
-            family=row.word("family"),
+            id=_label(row, "scenario") or derived,
+            family=_label(row, "family"),
             text=text,
             situation=_situation(row),
         )
@@ -96,14 +96,14 @@ def judgments_in(rows: Sequence[Row]) -> Iterator[Judgment]:
             rated_a=_scores(row, "rated_", "a"),
             rated_b=_scores(row, "rated_", "b"),
             reason=row.text("reason"),
-            rater=row.word("rater"),
+            rater=_label(row, "rater"),
             by=row.choice("by", _KINDS) or "unknown",
             time=row.word("time"),
         )
 
 
 def name_in(row: Row, side: str) -> str:
-    if name := row.word(f"model_{side}"):
+    if name := _label(row, f"model_{side}"):
         return name
     if text := row.word(f"plan_{side}"):
         return f"plan-{_digest(text)}"
@@ -154,6 +154,11 @@ def _readings(row: Row) -> tuple[Winner | None, Winner | None]:
     if word == a == b:
         return side, side or "tie"
     return side, "a" if word == a else "b" if word == b else None
+
+
+def _label(row: Row, column: str) -> str:
+    """What Amends wrote comes back exactly, so that it still names the same pair."""
+    return row.text(column) if row.cells.get("format") == FORMAT else row.word(column)
 
 
 def _situation(row: Row) -> Situation | None:
