@@ -138,3 +138,11 @@ def test_judging_needs_plans(judging):
     with Answering(fair) as server:
         assert "amends prefs plans" in judging(server, code=2).err
     assert not server.requests
+
+
+@pytest.mark.parametrize("out", ["plans.jsonl", "home", "sheet.csv"])
+def test_nothing_is_asked_when_the_answers_could_not_be_kept(judging, out):
+    before = Path("plans.jsonl").read_bytes()
+    with Answering(fair) as server:
+        judging(server, "--out", out, code=2)
+    assert (server.requests, Path("plans.jsonl").read_bytes()) == ([], before)

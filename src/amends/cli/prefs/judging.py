@@ -36,8 +36,9 @@ def run(args: argparse.Namespace) -> int:
 
     scenarios = _readable(Path(args.file).expanduser() if args.file else shelf.place(shelf.PLANS))
     out = Path(args.out).expanduser() if args.out else shelf.place(shelf.JUDGMENTS)
-    judgments = read_judgments(out) if out.exists() and out.stat().st_size else []
     judge = Judge(args.model, args.base_url)
+    append_judgments(out, [])  # before any request is paid for
+    judgments = read_judgments(out) if out.stat().st_size else []
     earlier = sum(each.rater == judge.rater for each in judgments)
     fresh = _judgments(judge, scenarios, judgments, args.seed)
     added, code = 0, 0
