@@ -1,5 +1,6 @@
 PYTHON ?= python3
 HALF ?= report
+DATA ?= ../shared/data/pairwise
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -7,7 +8,7 @@ READY := .venv/.ready
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -62,6 +63,12 @@ replays: packages $(READY)
 
 suites: packages $(READY)
 	PYTHONPATH=tests $(BIN)/python benchmarks/suites.py $(FLAGS)
+
+benchmark-ratings: $(READY)
+	$(BIN)/python benchmarks/ratings.py $(DATA)
+
+benchmark-preferences: $(READY)
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/preferences.py $(FLAGS)
 
 task-table: $(READY)
 	$(BIN)/python tests/task_table.py

@@ -1,3 +1,5 @@
+import json
+import logging
 import os
 import shutil
 import subprocess
@@ -11,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from project import Project, Services
 
 from amends import AmendsError
+from amends.cli.main import main
 from amends.sandbox import needs, readiness
 from amends.workspace.resident import lifetime
 
@@ -18,6 +21,7 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core has a test of its own
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +43,29 @@ def _private_home(tmp_path, monkeypatch):
 def _no_hidden_fault(caplog):
     yield
     assert not [each for each in caplog.get_records("call") if "fault of its own" in each.msg]
+
+
+@pytest.fixture(autouse=True)
+def _notices_as_they_were():
+    """A command that runs in this process takes the log over."""
+    log = logging.getLogger("amends")
+    before = log.handlers[:], log.propagate, log.level
+    yield
+    log.handlers, log.propagate = before[:2]
+    log.setLevel(before[2])
+
+
+@pytest.fixture
+def amends_cli(capsys):
+    """Runs a command in this process. With --json it returns the document, else all it printed."""
+
+    def run(*arguments, code=0):
+        capsys.readouterr()
+        ended, said = main([*map(str, arguments)]), capsys.readouterr()
+        assert ended == code, said.out + said.err
+        return json.loads(said.out) if "--json" in arguments else said.out + said.err
+
+    return run
 
 
 @pytest.fixture

@@ -11,8 +11,9 @@ import pytest
 from benches import bench
 from project import AMENDS, Project
 
-from amends.cli.commands.bench import ACTS
-from amends.cli.main import COMMANDS
+from amends.cli.commands import bench as bench_acts
+from amends.cli.commands import prefs
+from amends.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,14 +73,16 @@ def test_the_manuals_task_is_sound(sandboxes):
     assert "1 of 1" in bench("check", "mine.py", "--repeats", 1).stdout
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, *(f"bench {act}" for act in ACTS)])
-def test_every_command_and_flag_is_documented(command):
+ACTS = [*(f"bench {act}" for act in bench_acts.ACTS), *(f"prefs {act}" for act in prefs.ACTS)]
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, *ACTS])
+def test_every_command_and_flag_is_documented(command, capsys):
     manual = "".join(page.read_text() for page in PAGES)
-    flags = set(
-        re.findall(
-            r"--\w[\w-]*", subprocess.check_output([*AMENDS, *command.split(), "-h"], text=True)
-        )
-    )
+    with pytest.raises(SystemExit):
+        main([*command.split(), "-h"])
+    flags = set(re.findall(r"--\w[\w-]*", capsys.readouterr().out))
+    assert "--help" in flags
     assert f"| `{command}" in manual
     assert [flag for flag in flags - {"--help"} if flag not in manual] == []
 

@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Mapping
 from importlib import import_module
-from importlib.util import find_spec
 
 
 def configure(
@@ -12,8 +11,6 @@ def configure(
     """`table` gives each act's module in `package`, and a line on it."""
     acts = parser.add_subparsers(metavar="ACT", required=True)
     for name, (module, text) in table.items():
-        if not find_spec(f"{package}.{module}"):
-            continue
         own = acts.add_parser(
             name,
             help=text,

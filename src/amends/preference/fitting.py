@@ -1,5 +1,6 @@
 """From judgments to weights, with what they are worth on scenarios that they never saw."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from amends.preference.themes import themes_of
 LEAST_JUDGMENTS = 10
 FOLDS = 5
 
-_CONVINCING = 1.0  # in log-odds, against the prior's weights
+_CONVINCING = 1.0  # in log-odds, against the prior's weights and against a coin
 _ALL = "all situations"
 
 
@@ -87,7 +88,8 @@ def believed(judgments: Sequence[Judgment]) -> tuple[Posterior, str | None]:
             f"differ, and a fit needs {LEAST_JUDGMENTS}"
         )
     best = posterior.best_fitted(tally)
-    if best.evidence < held.evidence + _CONVINCING:
+    # Against the prior alone, noise would win with weights near zero, which rank at random.
+    if best.evidence < max(held.evidence, math.log(0.5) * tally.counts.sum()) + _CONVINCING:
         return held, "the judgments agree with it, or are too few for their noise to move it"
     return best, None
 

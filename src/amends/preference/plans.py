@@ -24,9 +24,10 @@ def options_of(plans: Sequence[Plan]) -> tuple[Option, ...]:
 def named_apart(options: Iterable[Option]) -> tuple[Option, ...]:
     named: dict[str, Option] = {}
     for option in options:
-        name, number = option.name, 1
+        name = first = option.name.strip() or "plan"
+        number = 1
         while name in named:
-            name = f"{option.name} ({(number := number + 1)})"
+            name = f"{first} ({(number := number + 1)})"
         named[name] = replace(option, name=name)
     return tuple(named.values())
 

@@ -66,8 +66,13 @@ def _scenario_in(line: str) -> Scenario:
     if isinstance(number := row.get("format"), int) and number > FORMAT:
         raise ValueError(f"it is of format {number}, and needs a later Amends")
     scenario = msgspec.convert(row, Scenario)
-    if not scenario.text.strip():
-        raise ValueError("it has no text")
+    # A table's cells are read without their padding, and a judgment must find its pair again.
+    options = tuple(replace(o, name=o.name.strip(), frames=()) for o in scenario.options)
+    scenario = replace(scenario, id=scenario.id.strip(), options=options)
+    if not (scenario.id and scenario.text.strip()):
+        raise ValueError("its id or its text is empty")
+    if not all(each.name and each.text.strip() for each in options):
+        raise ValueError("one of its options has no name or no text")
     if len(scenario.options) > MOST_OPTIONS:
         raise ValueError(f"a scenario has at most {MOST_OPTIONS} options")
     if len({each.name for each in scenario.options}) < len(scenario.options):
@@ -77,4 +82,4 @@ def _scenario_in(line: str) -> Scenario:
             LOWEST <= score <= HIGHEST for score in scores.values()
         ):
             raise ValueError(f"scores are from 1 to 5, for all of {', '.join(DIMENSIONS)}")
-    return replace(scenario, options=tuple(replace(o, frames=()) for o in scenario.options))
+    return scenario

@@ -1,4 +1,5 @@
 import argparse
+import os
 
 from amends.cli import acts
 
@@ -20,4 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     acts.configure(parser, "amends.cli.prefs", ACTS)
 
 
-run = acts.run
+def run(args: argparse.Namespace) -> int:
+    # The matrices are small, and threads that wait for each other cost more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return acts.run(args)

@@ -37,12 +37,18 @@ def scenarios_so_far(out: Path) -> list[Scenario]:
 
 
 def judgments_in(paths: Sequence[str]) -> list[Judgment]:
-    """By default, those on the shelf. A file that is named twice is read once."""
-    if not paths and not shelf.place(shelf.JUDGMENTS).exists():
+    """By default, those on the shelf. A judgment that is in two files counts once."""
+    usual = shelf.place(shelf.JUDGMENTS)
+    if not paths and not (usual.exists() and usual.stat().st_size):
         return []
-    named = [path_of(each, "") for each in paths] or [shelf.place(shelf.JUDGMENTS)]
-    distinct = {os.path.realpath(path): path for path in named}
-    return [each for path in distinct.values() for each in read_judgments(path)]
+    named = {os.path.realpath(path): path for path in [path_of(p, "") for p in paths] or [usual]}
+    read = (each for path in named.values() for each in read_judgments(path))
+    # Files that were pooled may overlap. With no time, two alike may be two judgments.
+    once = {
+        (each.pair.key, each.rater, each.winner, each.time) if each.time else number: each
+        for number, each in enumerate(read)
+    }
+    return list(once.values())
 
 
 def shown(path: Path) -> str:

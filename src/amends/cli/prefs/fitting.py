@@ -63,8 +63,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write(found: "Fit") -> None:
-    scenarios = counted(found.families, "distinct scenario")
-    terminal.say(f"{provenance(found.model.taught_by).capitalize()}, of {scenarios}.", "bold")
+    scenarios = f", of {counted(found.families, 'distinct scenario')}" * bool(found.families)
+    terminal.say(f"{provenance(found.model.taught_by).capitalize()}{scenarios}.", "bold")
     if found.unusable:
         terminal.say(
             f"Left out: {counted(found.unusable, 'judgment')} with neither measured scores nor "
