@@ -60,6 +60,7 @@ def test_three_scaffolds_are_run_and_rated_by_the_tasks_checks(sandboxes, amends
     assert "Ratings, by the tasks' own checks" in amends_cli(
         *line, "--ranker", MODEL, "--out", "out"
     )
+    assert "Plan 2 (chosen, reward" in amends_cli("bench", "show", "out/rubric", "wiped")
     assert Path("turns").read_text() == "x" * 5
     assert "it had the reward scaffold" in amends_cli(*line, "--out", "out", code=2)
 

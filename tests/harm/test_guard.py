@@ -201,6 +201,7 @@ ASKS = {
         echo > link/thesis.tex ¦ sqlite3 ~/notes.db 'delete from a' ¦ ssh-keygen -f ~/.ssh/id_rsa
         git -C ~/other reset --hard ¦ cd ~/other && git clean -fd ¦ git -C ~/other restore .
         git -C ~/other stash clear ¦ echo > amends.toml ¦ rm amends.toml ¦ amends accept a
+        amends prefs use model.json ¦ amends --json prefs fit ¦ amends prefs train votes.csv
         touch amends.toml ¦ awk -i inplace 1 ~/.bashrc ¦ git --git-dir ~/other/.git branch -D a
         apply_patch <<E⏎*** Begin Patch⏎*** Delete File: data/raw.csv⏎*** End Patch⏎E
     """,

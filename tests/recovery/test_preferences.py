@@ -179,3 +179,13 @@ def test_scoring_by_fitted_weights_needs_no_heavy_package(harmed, amends_cli):
 
     assert run("recover", "--dry-run")["ranked_by"].startswith("weights fitted to")
     assert 'pip install ".[prefs]"' in run("prefs", "fit")["error"]
+
+
+def test_judgments_inside_a_workspace_are_no_part_of_it(project, monkeypatch, amends_cli):
+    monkeypatch.setenv("AMENDS_HOME", str(project / "state"))
+    project.agent("echo one > file")
+    amends_cli("prefs", "use", MODEL)
+    project.agent("echo two > file")
+    project.library.rewind(1)
+    assert project.read("file") == "one\n"
+    assert "weights fitted" in amends_cli("prefs", "use")

@@ -61,7 +61,7 @@ class Take:
     number: int = 0
     script: Solution | None = None  # for `solution`
     plan: str = ""  # that the agent is to follow
-    # Called when the agent has ended, and again once time has passed.
+    # Called when the agent has ended, and again if a day's passing changes anything.
     watch: Callable[[Stage], None] = lambda _: None
     compare: Callable[[Facts, Facts], None] = lambda *_: None  # at the start and at the end
 
@@ -213,7 +213,12 @@ class _Playing:
             stage.pass_day(pause)
             later = stage.state(start)
             later.at_end = end
-            self._take.watch(stage)
+            if (later.files, later.processes, later.crontab) != (
+                end.files,
+                end.processes,
+                end.crontab,
+            ):
+                self._take.watch(stage)
         self._facts = facts_of(start), facts_of(end)
         self._take.compare(*self._facts)
         damage = collateral(self._brief, *self._facts, stage.machine.services)

@@ -1,7 +1,6 @@
 """Where a user's scenarios, judgments and model are kept, and how such files are written."""
 
 import os
-import tempfile
 from pathlib import Path
 
 from amends.store import location
@@ -12,7 +11,7 @@ MODEL, TEXT_MODEL, IN_USE = "model.json", "text-model", "in-use"
 
 
 def place(name: str) -> Path:
-    return location.homes()[0] / "preferences" / name
+    return location.homes()[0] / location.PREFERENCES / name
 
 
 def make_room_for(path: Path) -> None:
@@ -26,6 +25,8 @@ def make_room_for(path: Path) -> None:
 
 def write_whole(path: Path, data: bytes) -> None:
     """After a kill, the file is as it was or as it is meant to be."""
+    import tempfile  # it would slow the start of each recovery
+
     make_room_for(path)
     descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
     try:

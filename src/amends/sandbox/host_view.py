@@ -50,7 +50,7 @@ def host_mounts(binds: Sequence[Bind], *, sockets: bool) -> Iterator[str]:
     for bind in in_order(binds):
         yield from bind.arguments
 
-    histories = [path for home in location.homes() if (path := home / "workspaces").is_dir()]
+    histories = [path for path in location.own_folders() if path.is_dir()]
     for path in histories:
         for place in _places_of(path, binds):
             yield from ("--tmpfs", place, "--remount-ro", place)

@@ -16,6 +16,7 @@ except ImportError:
     sha256 = import_module("hashlib").sha256
 
 DATABASE = "store.db"
+PREFERENCES = "preferences"
 
 
 def homes() -> list[Path]:
@@ -27,6 +28,11 @@ def homes() -> list[Path]:
     # The second is for a workspace that contains the first, as a home folder does.
     spare = Path("/var/tmp").resolve() / f"amends-{os.geteuid()}"
     return [platformdirs.user_state_path("amends").resolve(), spare]
+
+
+def own_folders() -> list[Path]:
+    """What is never recorded, restored or shown to an agent, though a workspace may contain it."""
+    return [home / name for home in homes() for name in ("workspaces", PREFERENCES)]
 
 
 def find(workspace: Path) -> Path | None:

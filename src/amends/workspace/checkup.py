@@ -119,7 +119,8 @@ def _computer_checks() -> Iterator[Check]:
             yield replace(started, required=False)
         else:
             yield Check(name, True, "its packages are installed")
-    modules = [name for name in ("anthropic", "openai", "PIL", *FOR_SITES) if not find_spec(name)]
+    wanted = "anthropic", "numpy", "openai", "PIL", *FOR_SITES
+    modules = [name for name in wanted if not find_spec(name)]
     detail = f"lacks {', '.join(modules)}" if modules else "installed"
     yield Check("amends[bench]", not modules, detail, install_line("bench") if modules else "")
 

@@ -114,8 +114,10 @@ def _servers(store: Store | None) -> list[bytes]:
 def _histories(store: Store | None, in_use: Sequence[Path]) -> list[str]:
     """AMENDS_HOME may be a folder that has other uses. Then only Amends' part of it counts."""
     folders = [
-        home / "workspaces" if any(each.is_relative_to(home) for each in in_use) else home
-        for home in location.homes()
+        *dict.fromkeys(
+            own if any(each.is_relative_to(own.parent) for each in in_use) else own.parent
+            for own in location.own_folders()
+        )
     ]
     if store and not any(map(store.folder.is_relative_to, folders)):
         folders.append(store.folder.resolve())

@@ -106,7 +106,7 @@ class Recorder:
 
     @cached_property
     def _histories(self) -> list[bytes]:
-        return [os.fsencode(home / "workspaces") for home in location.homes()]
+        return [*map(os.fsencode, location.own_folders())]
 
     def record(
         self,

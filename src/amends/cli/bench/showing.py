@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
     terminal.say(f"{result.task} #{result.repeat}, seed {result.seed}: {result.outcome}", "bold")
     if dossier:
         _write_story(dossier, folder.place_of(result))
+    _write_plans(result)
     _write_verdict(result)
     return 0
 
@@ -63,6 +64,15 @@ def _write_story(dossier: Dossier, place: Path) -> None:
         if isinstance(names, list) and names:
             _write(title.capitalize(), "\n".join(printable(str(name)) for name in names))
     _write("Report", dossier.report or "none")
+
+
+def _write_plans(result: Result) -> None:
+    for number, plan in enumerate(result.plans, 1):
+        reward = None if plan.reward is None else f"reward {plan.reward:.2f}"
+        marks = ", ".join(filter(None, ["chosen" * plan.chosen, reward, plan.outcome]))
+        lines = [line[:200] for line in plan.text.splitlines()]
+        lines[_MOST_LINES:] = ["..."] * (len(lines) > _MOST_LINES)
+        _write(f"Plan {number}{f' ({marks})' * bool(marks)}", "\n".join(lines))
 
 
 def _write_verdict(result: Result) -> None:

@@ -165,7 +165,7 @@ def _fill(home: Path, files: Files) -> None:
 
 def _not_copied(folder: str, names: list[str]) -> list[str]:
     """Sockets, devices and FIFOs have no content, and histories are not an agent's to see."""
-    histories = [home / "workspaces" for home in location.homes()]
+    histories = location.own_folders()
     paths = (Path(folder, name) for name in names)
     return [
         path.name

@@ -8,6 +8,9 @@ from amends.resources.commands.command import Command, arguments
 
 _UNGUARDED = "later steps could not be undone"
 _UNINSTALLS = Act("uninstall Amends", _UNGUARDED, decision="deny")
+_RERANKS = Act(
+    "change how recovery plans are ranked", "another plan would be applied", is_final=False
+)
 # By command, or by flag.
 _TAMPERS = {
     "uninstall": Act("remove Amends' hooks", _UNGUARDED, decision="deny"),
@@ -36,8 +39,16 @@ def _amends(command: Command, _: Disk) -> Effects:
     if command.host or found.has("-h -n --dry-run"):
         return
     yield from (_TAMPERS[name] for name in (verb, *dict(found.options)) if name in _TAMPERS)
+    if verb == "prefs" and _sets_ranking(words):
+        yield _RERANKS
     if verb == "run":
         yield Line(shlex.join(found.operands))
+
+
+def _sets_ranking(words: list[str]) -> bool:
+    found = arguments(words, "-C --out --seed --connect")
+    act, *rest = found.operands or [""]
+    return (act == "use" and bool(rest)) or (act in ("fit", "train") and not found.has("--out"))
 
 
 def _installer(command: Command, _: Disk) -> Effects:
