@@ -3,12 +3,15 @@ HALF ?= report
 DATA ?= ../shared/data/pairwise
 BIN := .venv/bin
 READY := .venv/.ready
+TRAIN := .venv-train
+# Without PyTorch's own index, or a folder of wheels, Linux gets several GB of CUDA.
+TORCH_INDEX ?= $(if $(PIP_FIND_LINKS),,--index-url https://download.pytorch.org/whl/cpu)
 
 # The full-disk tests mount a small tmpfs. An ordinary user may do that in a namespace;
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: test-train benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -16,6 +19,9 @@ demo: $(READY)
 test: packages lint
 	$(BIN)/python -m compileall -q src
 	$(MAY_MOUNT) $(BIN)/pytest -q -n auto --dist worksteal
+
+test-train: $(TRAIN)/.ready
+	$(TRAIN)/bin/pytest -q -p no:cacheprovider tests/preference/test_text_model.py
 
 crashes: $(READY)
 	AMENDS_EVERY_WRITE=1 $(BIN)/pytest -q -n auto --dist worksteal tests/workspace/test_crashes.py
@@ -95,4 +101,10 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Amends needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	@touch $@
+
+$(TRAIN)/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(TRAIN)
+	$(TRAIN)/bin/pip install -q --no-compile torch==2.13.0 $(TORCH_INDEX)
+	$(TRAIN)/bin/pip install -q --no-compile -c constraints.txt -e ".[train]" hypothesis pytest
 	@touch $@
