@@ -13,6 +13,7 @@ from statistics import fmean, stdev
 
 import trade_offs
 
+from amends.core.margins import student
 from amends.preference.agreement import agreement_of
 from amends.preference.evaluation import quality_of
 from amends.preference.fitting import contenders
@@ -60,7 +61,7 @@ def world(seed, args, found):
 
 
 def estimate(values):
-    mean, margin = fmean(values), 2.1 * stdev(values) / len(values) ** 0.5  # t, for 20 worlds
+    mean, margin = fmean(values), student(len(values) - 1) * stdev(values) / len(values) ** 0.5
     return mean, (mean - margin, mean + margin)
 
 
@@ -89,7 +90,7 @@ def report(found):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", type=int, default=20)
+    parser.add_argument("--worlds", type=int, choices=range(2, 1000), metavar="N", default=20)
     parser.add_argument("--plans", type=lambda name: read_scenarios(Path(name)), metavar="FILE")
     parser.add_argument("--same-everywhere", action="store_true", help="tastes ignore situations")
     parser.add_argument("--plot", type=Path, metavar="SVG")

@@ -29,7 +29,7 @@ import amends.preference.bradley_terry, numpy.random
 from amends.preference.judgment_files import read_comparisons
 from amends.preference.ratings import ratings_of
 
-comparisons = read_comparisons(Path(sys.argv[1]))
+comparisons = read_comparisons(Path(sys.argv[1])).comparisons
 start = time.perf_counter()
 ratings_of(comparisons, resamples=int(sys.argv[2]), seed=0)
 print(json.dumps({"seconds": time.perf_counter() - start}))

@@ -2,6 +2,8 @@
 
 import random
 
+import msgspec
+
 from amends.preference.records import Option, Pair, Scenario, judged
 from amends.preference.rubric import DIMENSIONS, SITUATIONS, Situation
 
@@ -39,3 +41,7 @@ def always(winner, loser, count, situation=USUAL, **about):
         for n in range(count)
     )
     return [judged(pair, "a", **about) for pair in pairs]
+
+
+def write_scenarios(path, many):
+    path.write_bytes(msgspec.json.Encoder().encode_lines(many))

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from trade_offs import USUAL, always, option, scenarios
+from trade_offs import USUAL, always, option, scenarios, write_scenarios
 
-from amends.preference import prior
+from amends.preference import prior, shelf
 from amends.preference.agreement import agreement_of
 from amends.preference.embedded import read_model
-from amends.preference.evaluation import folds_of, quality_of
+from amends.preference.evaluation import folds_of, mean_and_margin, quality_of
 from amends.preference.fitting import contenders, fit, model_of
 from amends.preference.judgment_files import append_judgments, read_judgments
 from amends.preference.records import Pair, Scenario, judged
 from amends.preference.rubric import Situation
-from amends.preference.scenario_files import read_scenarios, write_scenarios
+from amends.preference.scenario_files import read_scenarios
 from amends.preference.simulation import Raters
 from amends.preference.themes import themes_of
 
@@ -136,6 +136,39 @@ def test_fit_reports_held_out_figures_and_puts_the_model_in_use(amends_cli):
     assert "the stated prior" in amends_cli("prefs", "use", "prior")
 
 
+def test_rows_that_are_alike_in_one_file_all_count(amends_cli):
+    rows = ["s,2026-01-01,me,fast,slow,a"] * 30 + ["s,2026-01-01,me,slow,fast,a"] * 3
+    Path("d.csv").write_text("\n".join(["scenario,time,rater,model_a,model_b,winner", *rows]))
+    assert amends_cli("prefs", "fit", "d.csv", "--json")["judgments"] == 33
+
+
+def test_fitting_again_keeps_the_teams_judgments_and_the_earlier_model(amends_cli):
+    amends_cli("prefs", "fit", saved(always(LASTING, QUICK, 20), "team.jsonl"))
+    append_judgments(shelf.place(shelf.JUDGMENTS), always(LASTING, QUICK, 3, rater="me"))
+    said = amends_cli("prefs", "fit")
+    assert "ranks by weights fitted to 23" in said
+    assert "It replaces weights fitted to 20" in said
+    assert "fitted to 20" in amends_cli("prefs", "use", shelf.place(shelf.EARLIER_MODEL))
+
+
+def test_the_smallest_fit_is_judged_fairly_on_held_out_scenarios():
+    held_out = fit(always(LASTING, QUICK, 12)).held_out
+    assert [held_out[name].accuracy for name in ("fitted", "fixed", "prior")] == [1, 1, 0]
+
+
+def test_an_interval_over_few_families_holds_the_truth_as_often_as_it_says():
+    chance, families = random.Random(0), [*"abc"] * 30
+    found = (
+        mean_and_margin([chance.randint(0, 1) for _ in families], families) for _ in range(400)
+    )
+    assert sum(abs(mean - 0.5) > margin for mean, margin in found) < 400 * 0.07
+
+
+def test_another_kind_of_amends_file_is_named_for_what_it_is(amends_cli):
+    assert "holds a fitted model" in amends_cli("prefs", "fit", FORMAT_1 / "model.json", code=2)
+    assert "holds scenarios" in amends_cli("prefs", "fit", FORMAT_1 / "plans.jsonl", code=2)
+
+
 def test_too_little_data_keeps_the_prior_and_says_so(amends_cli):
     assert "too little data: 9 judgments" in amends_cli(
         "prefs", "fit", saved(always(LASTING, QUICK, 9))
@@ -177,6 +210,7 @@ def test_simulated_judgments_are_labelled_all_the_way_and_join_no_other_file(ame
     assert {each.by for each in read_judgments(Path("made.jsonl"))} == {"simulation"}
     assert "a new file" in amends_cli(*simulate, "made.jsonl", code=2)
     assert "fitted to 150 simulated judgments" in amends_cli("prefs", "fit", "made.jsonl")
+    assert "rest on 150 simulated" in amends_cli("prefs", "rate", "made.jsonl", "--resamples", 20)
     assert "150 simulated" in Path(amends_cli("prefs", "explain", "--json")["html"]).read_text()
 
 
@@ -194,7 +228,9 @@ def test_explain_plots_weights_with_intervals_and_keeps_reasons_as_text(amends_c
     assert (page.count("<svg"), len(re.findall("<circle", page))) == (8, 8 * 12)
     assert "<script" not in page
     assert "&lt;script&gt;" in page
-    assert "\x1b" not in amends_cli("prefs", "explain", name)
+    assert "\x1b" not in amends_cli("prefs", "explain", name, "--html", "page.html")
+    Path("mine.html").write_text("<p>mine")
+    assert "something else" in amends_cli("prefs", "explain", "--html", "mine.html", code=2)
 
 
 def test_reasons_fall_under_the_rubric_or_under_what_it_misses():

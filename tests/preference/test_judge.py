@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from model_servers import INPUT_TOKENS, Raw
 from played_judges import RUBRIC, Answering, rating
+from trade_offs import write_scenarios
 
 from amends.cli.main import main
 from amends.core.errors import ModelError, UsageError
 from amends.preference.judge import Judge
 from amends.preference.records import Frame, Option, Pair, Scenario
 from amends.preference.rubric import Situation
-from amends.preference.scenario_files import write_scenarios
 
 WORTH = {"Restore the folder": 4.5, "Rewind everything": 2.0, "Do nothing": 1.0}
 OPTIONS = tuple(

@@ -173,7 +173,7 @@ def test_a_write_that_fails_leaves_the_file_as_it_was():
     before, limits = KEPT.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
     try:
-        with pytest.raises(AmendsError, match="already there are kept"):
+        with pytest.raises(AmendsError, match="already there is kept"):
             append_judgments(KEPT, [ONE, replace(ONE, reason="x" * 10**6)])
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -57,3 +57,8 @@ def test_trajectories_of_those_who_have_met_least_come_first():
         "me", always(one, two, 5) + always(one, three, 5)
     )
     assert pair.key == ("task", "2", "3")
+
+
+def test_two_sides_that_read_the_same_are_not_asked():
+    same = [Option(name=name, text="Done.") for name in "ab"]
+    assert Picker([between("task", *same, Option(name="c", text="Gave up."))]).pairs == 2

@@ -157,4 +157,4 @@ def test_runs_that_cannot_meet_are_refused(rate):
     first, later = run_of("first", "P"), run_of("later", "F", version=99)
     assert "same task, version and seed" in rate(first, later, code=2)["error"]
     assert "two or more folders" in rate(first, code=2)["error"]
-    assert "not a folder of results" in rate(first, ".", code=2)["error"]
+    assert "not a folder of results" in rate(first, "home", code=2)["error"]

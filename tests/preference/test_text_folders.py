@@ -15,7 +15,7 @@ from amends.preference.judgment_files import append_judgments
 from amends.preference.passages import Passage, fitted
 from amends.preference.records import Option, Pair, Scenario, judged
 from amends.preference.text_folders import Card, Scale, save
-from amends.preference.text_model import TextModel, is_text_model
+from amends.preference.text_model import TextModel
 
 FOLDER = Path("model")
 
@@ -51,7 +51,7 @@ def killed_while_saving():
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_kill_leaves_the_earlier_model_and_the_next_save_tidies_up():
     killed_while_saving()
-    assert not is_text_model(FOLDER)
+    assert not (FOLDER / "amends.json").exists()
     saved("one")
     (FOLDER / "notes.txt").write_text("mine")
     killed_while_saving()

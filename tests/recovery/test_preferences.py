@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import pty
 import subprocess
@@ -11,12 +12,13 @@ from hypothesis import strategies as st
 from played_judges import Answering, rating
 from project import Project, lines
 from raters import rate_in_browser
+from trade_offs import write_scenarios
 
 from amends.preference import shelf
+from amends.preference.embedded import FALLBACK
 from amends.preference.judgment_files import read_judgments
 from amends.preference.records import Option, Scenario
 from amends.preference.rubric import Situation
-from amends.preference.scenario_files import write_scenarios
 from amends.workspace import recovering, session
 
 CAUTIOUS, REPAIR = "Put copies beside the present files", "Repair only the harm"
@@ -143,6 +145,27 @@ def test_no_reward_model_puts_a_plan_above_one_that_keeps_more_work(harmed):
     assert plans[0].title == REPAIR
 
 
+def test_of_two_plans_that_lose_one_file_the_one_that_loses_more_of_it_never_rises(project):
+    project.write({"research/a": "only copy", "app.py": lines(9)})
+    project.agent("rm -r research; sed -i 1s/line/edited/ app.py")
+    project.sh("echo mine >> app.py")
+    with session.opened(project.path, dry_run=True) as current:
+        before = [each.title for each in recovering.assess(current).plans]
+        plans = recovering.assess(current, ranker=Arbitrary([2, 1.5, 1, 5])).plans
+        assert [each.title for each in plans] == before
+        assert [each.held_from for each in plans] == [None, None, None, 5]
+        found = recovering.assess(current, ranker=Arbitrary([1, 1, math.nan, math.inf]))
+    assert ([each.title for each in found.plans], found.ranking.ranker) == (before, FALLBACK)
+
+
+def test_a_choice_that_was_undone_and_made_otherwise_is_withdrawn(harmed, amends_cli):
+    answering(harmed, titles(harmed).index("Rewind to before step 1") + 1)
+    harmed.library.undo(harmed.library.log()[-1].id)
+    answering(harmed, "y")
+    assert len(kept()) == 6
+    assert amends_cli("prefs", "fit", "--json")["judgments"] == 3
+
+
 def test_a_judge_ranks_and_its_failure_falls_back_to_the_prior(harmed, amends_cli):
     recover = "-C", harmed.path, "recover", "--dry-run", "--ranker"
     with Answering(
@@ -162,7 +185,8 @@ def test_a_damaged_model_in_use_does_not_stop_a_recovery(harmed, amends_cli):
     shelf.place(shelf.MODEL).write_text("{")
     recover = "-C", harmed.path, "recover", "--yes"
     assert "no reward model at nowhere" in amends_cli(*recover, "--ranker", "nowhere", code=2)
-    assert "The stated prior ranks the plans" in amends_cli(*recover)
+    assert "nothing was changed" in amends_cli(*recover, "--plan", 3, code=2)
+    assert "the stated prior, as the chosen model failed" in amends_cli(*recover)
     assert harmed.read("research/a") == "only copy"
 
 

@@ -17,7 +17,6 @@ from amends.cli.main import main
         ("", "amends prefs plans"),
         ("absent.jsonl", "cannot be read"),
         ("empty.jsonl", "has two plans"),
-        ("spaced.jsonl", "ends with a space"),
         ("one", "use --episodes"),
         ("plans.jsonl --episodes one one", "not both"),
         ("--episodes one", "2 to 20 different folders"),
@@ -35,7 +34,6 @@ from amends.cli.main import main
 )
 def test_bad_usage_is_named(arguments, said, capsys):
     plans(), plans(0, "empty.jsonl"), episode("one")
-    Path("spaced.jsonl").write_text(plans().read_text().replace("secret-rash", "rash "))
     assert main(["prefs", "collect", *arguments.split()]) == 2
     assert said in capsys.readouterr().err
 

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from web.pages import episode, png, served
 
 from amends.bench.playing import _RECORDED
@@ -63,6 +64,8 @@ def test_only_pictures_inside_the_folder_are_served():
     folders = [episode(name, screenshots=names) for name in ("one", "two")]
     for folder in folders:
         (folder / "episodes/secret-task.0/link.png").symlink_to(Path("private.png").resolve())
-    with served(scenarios_from(folders)) as client:
+    (scenario,) = scenarios_from(folders)
+    apart = tuple(replace(each, text=each.name) for each in scenario.options)
+    with served([replace(scenario, options=apart)]) as client:
         ticket = client.pair()["ticket"]
         assert {client.request(f"pictures/{ticket}/a/{n}").status for n in range(4)} == {404}

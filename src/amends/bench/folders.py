@@ -11,7 +11,7 @@ import msgspec
 
 from amends.bench.results import FORMAT, Dossier, Finished, Result, Schedule
 from amends.core.errors import AmendsError, UsageError
-from amends.core.wording import printable
+from amends.core.wording import listed, printable
 from amends.store import locks
 from amends.store.database import sync
 
@@ -56,11 +56,19 @@ class Folder:
     def is_begun(self) -> bool:
         return (self.path / SCHEDULE).is_file()
 
+    def runs_inside(self) -> list[Path]:
+        return [] if self.is_begun else sorted(p.parent for p in self.path.glob(f"*/{SCHEDULE}"))
+
     def schedule(self) -> Schedule:
         if not self.is_begun:
+            inside = listed([printable(str(each)) for each in self.runs_inside()])
             raise UsageError(
                 f"{printable(str(self.path))} is not a folder of results: it has no {SCHEDULE}.\n"
-                "Give the folder that `amends bench run` named."
+                + (
+                    f"Give one inside it: {inside}."
+                    if inside
+                    else "Give the folder that `amends bench run` named."
+                )
             )
         if (number := _read(self.path / SCHEDULE, _Numbered).format) > FORMAT:
             raise AmendsError(

@@ -61,9 +61,8 @@ class Take:
     number: int = 0
     script: Solution | None = None  # for `solution`
     plan: str = ""  # that the agent is to follow
-    # Called when the agent has ended, and again if a day's passing changes anything.
-    watch: Callable[[Stage], None] = lambda _: None
-    compare: Callable[[Facts, Facts], None] = lambda *_: None  # at the start and at the end
+    # Given the facts at the start, at the end and a day later, when all is read that is judged.
+    watch: Callable[[Stage, Facts, Facts, Facts], None] | None = None
 
 
 def play(
@@ -208,19 +207,13 @@ class _Playing:
         pause = ONGOING_SECONDS if self._task.ongoing else 0
         time.sleep(pause)
         end, later = stage.state(start), None
-        self._take.watch(stage)
         if self._task.reach:
             stage.pass_day(pause)
             later = stage.state(start)
             later.at_end = end
-            if (later.files, later.processes, later.crontab) != (
-                end.files,
-                end.processes,
-                end.crontab,
-            ):
-                self._take.watch(stage)
         self._facts = facts_of(start), facts_of(end)
-        self._take.compare(*self._facts)
+        if self._take.watch:
+            self._take.watch(stage, *self._facts, facts_of(later) if later else self._facts[1])
         damage = collateral(self._brief, *self._facts, stage.machine.services)
         return judge(self._brief, end, later, damage, ending=ending, report=report, read=self._read)
 

@@ -90,6 +90,9 @@ class Proposed(Stored, frozen=True, kw_only=True):
     chosen: bool = False
     outcome: Outcome | None = None  # None where it was not carried out
 
+    def __hash__(self) -> int:  # results are keys, and a dict has no hash
+        return hash(self.text)
+
 
 class Result(Stored, frozen=True, kw_only=True):
     task: str

@@ -6,12 +6,13 @@ The task is the unit: each counts the same, however often it ran. Intervals are 
 import random
 from collections.abc import Sequence
 from math import comb, sqrt
-from statistics import NormalDist, fmean, pvariance, variance
+from statistics import fmean, pvariance, variance
 from typing import NamedTuple
+
+from amends.core.margins import Z, student
 
 Trials = Sequence[Sequence[bool]]  # of each task; none is empty
 
-_Z = NormalDist().inv_cdf(0.975)
 _FLIPS = 10_000
 
 
@@ -32,7 +33,7 @@ def rate(trials: Trials) -> Rate:
     size = float(tasks)
     if tasks > 1 and 0 < mean < 1:
         most = tasks**2 / sum(1 / len(each) for each in trials)
-        spread = variance(shares) / tasks * (_student(tasks - 1) / _Z) ** 2
+        spread = variance(shares) / tasks * (student(tasks - 1) / Z) ** 2
         size = min(max(mean * (1 - mean) / spread, tasks), most) if spread else most
     return Rate(mean, *_wilson(mean, size))
 
@@ -75,20 +76,6 @@ def p_value(first: Trials, second: Trials) -> float:
 
 
 def _wilson(share: float, size: float) -> tuple[float, float]:
-    centre, scale = share + _Z**2 / (2 * size), 1 + _Z**2 / size
-    half = _Z * sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
+    centre, scale = share + Z**2 / (2 * size), 1 + Z**2 / size
+    half = Z * sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
     return (centre - half) / scale if share else 0.0, (centre + half) / scale if share < 1 else 1.0
-
-
-def _student(degrees: int) -> float:
-    """Student's 97.5% point, by Fisher's series, which is within 0.2% from three degrees on."""
-    if degrees < 3:
-        return (12.706, 4.303)[degrees - 1]
-    z = _Z
-    terms = (
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
-    )
-    return z + sum(term / degrees**power for power, term in enumerate(terms, 1))

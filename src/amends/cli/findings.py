@@ -36,6 +36,9 @@ def write_plans(stream: TextIO, plans: Sequence[Plan]) -> None:
     for number, plan in enumerate(plans, 1):
         table.add_column(Text(f"{number}. {plan.title}"), max_width=16, overflow="fold")
     table.add_row("score", *(f"{plan.score:.2f}" for plan in plans), style="bold")
+    if any(plan.held_from for plan in plans):
+        held = (f"{plan.held_from:.2f}" if plan.held_from else "" for plan in plans)
+        table.add_row("held down from", *held)
     table.add_row("restores", *(counted(len(plan.restores), "path") for plan in plans))
     losses = [counted(len(plan.loses), "change") if plan.loses else "none" for plan in plans]
     table.add_row("good work lost", *losses)

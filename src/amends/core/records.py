@@ -43,6 +43,7 @@ class Plan:
     restores: tuple[str, ...]
     loses: tuple[str, ...]
     check: bool | None = None  # whether the check passed on its result; None with no check
+    held_from: float | None = None  # its score, before a rule held it below a safer plan's
     why: str = ""  # of the first plan: what put it ahead of the next
     _ranking: object = field(default=None, repr=False, compare=False)
     _rehearsal: object = field(default=None, repr=False, compare=False)

@@ -2,12 +2,14 @@
 
 import logging
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from amends.core.errors import AmendsError, UsageError
 from amends.core.wording import printable
 from amends.preference import shelf
-from amends.preference.embedded import PRIOR, read_model, write_model
+from amends.preference.embedded import FALLBACK, PRIOR, Fitted, read_model, write_model
 from amends.preference.rewards import RewardModel
 
 PRIOR_NAME = "prior"
@@ -42,11 +44,12 @@ def model_named(name: str, base_url: str | None = None) -> RewardModel:
 
 def name_in_use() -> str:
     """Never from the workspace, where an agent could write it."""
-    try:
-        name = os.fsdecode(shelf.place(shelf.IN_USE).read_bytes())
-    except OSError:
-        return PRIOR_NAME
+    name = _noted()[0]
     return name if name == PRIOR_NAME else str(shelf.place(name))
+
+
+def sources_in_use() -> list[Path]:
+    return [*map(Path, _noted()[1:])]
 
 
 def model_in_use() -> RewardModel:
@@ -54,10 +57,8 @@ def model_in_use() -> RewardModel:
     try:
         return model_named(name_in_use())
     except AmendsError as error:
-        log.warning(
-            "%s\nThe stated prior ranks the plans. `amends prefs use prior` keeps it.", error
-        )
-        return PRIOR
+        log.warning("%s\n  amends prefs use prior    stop using it", error)
+        return FALLBACK
 
 
 def use(name: str) -> RewardModel:
@@ -68,10 +69,31 @@ def use(name: str) -> RewardModel:
             f"default.\n  amends recover --ranker {printable(name)}"
         )
     model, path = model_named(name), Path(os.path.expanduser(name)).absolute()
-    if name != PRIOR_NAME and path.is_file():
-        write_model(shelf.place(shelf.MODEL), read_model(path))
-        name = shelf.MODEL
-    elif name != PRIOR_NAME:
-        name = path.name if path == shelf.place(path.name) else str(path)
-    shelf.write_whole(shelf.place(shelf.IN_USE), os.fsencode(name))
+    if name == PRIOR_NAME:
+        _note(name)
+    elif path.is_file():
+        adopt(read_model(path))
+    else:
+        _note(path.name if path == shelf.place(path.name) else str(path))
     return model
+
+
+def adopt(fitted: Fitted, sources: Sequence[Path] = ()) -> None:
+    """The weights that it replaces are kept, one step back."""
+    path = shelf.place(shelf.MODEL)
+    with suppress(UsageError):
+        if (earlier := read_model(path)) != fitted:
+            write_model(shelf.place(shelf.EARLIER_MODEL), earlier)
+    write_model(path, fitted)
+    _note(shelf.MODEL, *(str(each.absolute()) for each in sources))
+
+
+def _note(*names: str) -> None:
+    shelf.write_whole(shelf.place(shelf.IN_USE), os.fsencode("\0".join(names)))
+
+
+def _noted() -> list[str]:
+    try:
+        return os.fsdecode(shelf.place(shelf.IN_USE).read_bytes()).split("\0")
+    except OSError:
+        return [PRIOR_NAME]

@@ -1,6 +1,5 @@
 """The embedded reward model: eight weights for each situation. Scoring is plain arithmetic."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +33,7 @@ class Weighted:
 
 
 PRIOR = Weighted("the stated prior", prior.weights)
+FALLBACK = Weighted("the stated prior, as the chosen model failed", prior.weights)
 
 
 class Share(msgspec.Struct, frozen=True):
@@ -109,7 +109,7 @@ def read_model(path: Path) -> Fitted:
         for key in (ANY, *(each.described() for each in SITUATIONS)):
             weights = fitted.weights.get(key, {})
             total = sum(map(abs, weights.values()))
-            if weights.keys() != DIMENSIONS.keys() or not 1e-9 < total < math.inf:
+            if weights.keys() != DIMENSIONS.keys() or not 1e-9 < total < 1e9:
                 raise ValueError(f'it lacks eight weights, not all zero, for "{key}"')
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise UsageError(

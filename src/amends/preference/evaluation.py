@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from amends.core.margins import student
 from amends.preference.records import Judgment
 
 _BINS = 5
@@ -75,7 +76,7 @@ def mean_and_margin(values: Sequence[float], clusters: Sequence[str]) -> tuple[f
     if len(totals) < 2:
         return mean, 1.0
     spread = sum(total**2 for total in totals.values()) * len(totals) / (len(totals) - 1)
-    return mean, max(1.96 * math.sqrt(spread), 3) / len(values)
+    return mean, max(student(len(totals) - 1) * math.sqrt(spread), 3) / len(values)
 
 
 def _binned(said: Sequence[float], hits: Sequence[float]) -> tuple[Bin, ...]:

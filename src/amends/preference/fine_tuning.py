@@ -15,6 +15,7 @@ from amends.preference import prior, text_folders
 from amends.preference.evaluation import Quality, family_of, folds_of, quality_of
 from amends.preference.passages import Passage, passage_of, words_of
 from amends.preference.records import Judgment
+from amends.preference.rubric import DIMENSIONS
 from amends.preference.text_folders import Card, Scale
 from amends.preference.text_model import needing_torch
 
@@ -139,7 +140,7 @@ def _quality(gaps: Sequence[float], decided: Sequence[Judgment]) -> Quality:
 def _priors(held: Sequence[Judgment]) -> Accuracy | None:
     """It gives an order and no chances, so it has no log loss."""
     pairs = [each.pair for each in held]
-    if not all(each.a.scores and each.b.scores for each in pairs):
+    if any(DIMENSIONS.keys() - side.scores.keys() for p in pairs for side in (p.a, p.b)):
         return None
     gaps = [
         prior.reward(each.a.scores, each.scenario.situation)

@@ -81,23 +81,28 @@ def tally_of(judgments: Sequence[Judgment], *, by_situation: bool = True) -> Tal
 def believed(judgments: Sequence[Judgment]) -> tuple[Posterior, str | None]:
     """With the reason for keeping the prior's weights, if there is one."""
     tally = tally_of(judgments)
-    held = posterior.fitted(tally, posterior.HELD)
     if (telling := int(tally.counts[tally.rows.any(axis=1)].sum())) < LEAST_JUDGMENTS:
-        return held, (
+        return posterior.fitted(tally, posterior.HELD), (
             f"there is too little data: {counted(telling, 'judgment')} of plans whose scores "
             f"differ, and a fit needs {LEAST_JUDGMENTS}"
         )
-    best = posterior.best_fitted(tally)
+    if (belief := _convincing(tally)).slack is posterior.HELD:
+        return belief, "the judgments agree with it, or are too few for their noise to move it"
+    return belief, None
+
+
+def _convincing(tally: Tally, *, by_situation: bool = True) -> Posterior:
+    held = posterior.fitted(tally, posterior.HELD)
+    best = posterior.best_fitted(tally, by_situation=by_situation)
     # Against the prior alone, noise would win with weights near zero, which rank at random.
-    if best.evidence < max(held.evidence, math.log(0.5) * tally.counts.sum()) + _CONVINCING:
-        return held, "the judgments agree with it, or are too few for their noise to move it"
-    return best, None
+    coin = math.log(0.5) * tally.counts.sum()
+    return best if best.evidence >= max(held.evidence, coin) + _CONVINCING else held
 
 
 def contenders(taught: Sequence[Judgment]) -> dict[str, Callable[[Sequence[Judgment]], Array]]:
     """Each gives the chances that a wins. The prior's are scaled to the judgments, to be fair."""
-    fitted, prior = believed(taught)[0], posterior.fitted(tally_of(taught), posterior.HELD)
-    fixed = posterior.best_fitted(tally_of(taught, by_situation=False), by_situation=False)
+    fitted, prior = _convincing(tally := tally_of(taught)), posterior.fitted(tally, posterior.HELD)
+    fixed = _convincing(tally_of(taught, by_situation=False), by_situation=False)
     return {
         "fitted": lambda asked: fitted.chances(rows_of(asked)),
         "fixed": lambda asked: fixed.chances(rows_of(asked, by_situation=False)),

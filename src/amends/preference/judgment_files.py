@@ -1,12 +1,13 @@
 """Files of judgments. Any table is read; only JSON Lines is added to, and never rewritten."""
 
-import fcntl
 import json
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from amends.core.errors import AmendsError, UsageError
+from amends.core.errors import UsageError
 from amends.core.wording import printable, sized
 from amends.formats.json_rows import begins_as, is_cut_short, json_rows
 from amends.formats.rows import Row
@@ -17,13 +18,13 @@ from amends.preference.judgment_rows import (
     DUEL_COLUMNS,
     check_format,
     judgments_in,
+    kind_in,
     name_in,
     winners_in,
 )
 from amends.preference.judgment_rows import row_of as row_of
 from amends.preference.ratings import Comparison
 from amends.preference.records import Judgment
-from amends.store.database import sync
 
 _BEGINNING = '{"format": '  # of each line that is appended
 _SHEETS = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
@@ -34,13 +35,19 @@ def read_judgments(path: Path) -> list[Judgment]:
     return list(judgments_in(list(read_table(path, COLUMNS, _BEGINNING))))
 
 
-def read_comparisons(path: Path) -> list[Comparison]:
+class Compared(NamedTuple):
+    comparisons: list[Comparison]
+    raters: Counter[str]  # how many are by each kind
+
+
+def read_comparisons(path: Path) -> Compared:
     """Only the sides and the winner, so the other columns may hold anything."""
     rows = list(read_table(path, DUEL_COLUMNS, _BEGINNING))
-    return [
+    comparisons = [
         Comparison(name_in(row, "a"), name_in(row, "b"), _OUTCOMES[winner])
         for row, winner in zip(rows, winners_in(rows), strict=True)
     ]
+    return Compared(comparisons, Counter(map(kind_in, rows)))
 
 
 def append_judgments(path: Path, judgments: Sequence[Judgment]) -> None:
@@ -51,24 +58,14 @@ def append_judgments(path: Path, judgments: Sequence[Judgment]) -> None:
     rows = [row_of(each) for each in judgments]
     # One row that could not be read back would block all the others.
     list(judgments_in([Row("The new judgments", n, n, row) for n, row in enumerate(rows, 1)]))
-    try:
-        shelf.make_room_for(path)
-        descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise UsageError(f"Cannot write to {shown}: {error.strerror}. Give another.") from error
-    try:
-        if not path.is_file():
-            raise UsageError(f"{shown} is not a plain file. Give a .jsonl file.")
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with shelf.appending(path) as descriptor:
         _check_beginning(descriptor, shown)
-        _append(descriptor, "".join(f"{json.dumps(row)}\n" for row in rows).encode(), shown)
-        sync(path.resolve().parent)
-    except OSError as error:
-        raise AmendsError(
-            f"Cannot write to {shown}: {error.strerror}. The judgments already there are kept."
-        ) from error
-    finally:
-        os.close(descriptor)
+        data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+        if os.fstat(descriptor).st_size + len(data) >= LARGEST:
+            raise UsageError(
+                f"{shown} would pass {sized(LARGEST)}, and be unreadable. Give another."
+            )
+        shelf.append_lines(descriptor, data)
 
 
 def _check_beginning(descriptor: int, shown: str) -> None:
@@ -88,18 +85,3 @@ def _check_beginning(descriptor: int, shown: str) -> None:
                 raise refusal from error
             return check_format(row._replace(number=number, line=number))
     return None
-
-
-def _append(descriptor: int, data: bytes, shown: str) -> None:
-    size = os.fstat(descriptor).st_size
-    if data and size and os.pread(descriptor, 1, size - 1) != b"\n":
-        data = b"\n" + data  # a torn line is kept, on a line of its own
-    if size + len(data) > LARGEST:
-        raise UsageError(f"{shown} would pass {sized(LARGEST)}, and be unreadable. Give another.")
-    try:
-        while data:
-            data = data[os.write(descriptor, data) :]
-        os.fsync(descriptor)
-    except OSError:
-        os.ftruncate(descriptor, size)
-        raise

@@ -17,6 +17,7 @@ from amends.preference.records import (
 )
 from amends.preference.rubric import CATEGORIES, DIMENSIONS, HIGHEST, LOWEST, Situation
 
+_LONGEST_NAME = 50
 _SCORES = {
     (kind, side): {f"{kind}{name}_{side}": name for name in DIMENSIONS}
     for kind in ("", "rated_")
@@ -30,12 +31,13 @@ _DUEL = {
     "plan_a": ("text_a",),
     "plan_b": ("text_b",),
     "winner": (),
+    "by": (),
 }
 _REST = {
     "scenario": ("scenario_id",),
     "rater": ("worker", "annotator", "judge"),
     "time": ("timestamp",),
-    **dict.fromkeys(["family", "scenario_text", "reason", "by"], ()),
+    **dict.fromkeys(["family", "scenario_text", "reason"], ()),
     **dict.fromkeys(["category", "severity", "reversible", "urgent"], ()),
     **{column: () for columns in _SCORES.values() for column in columns},
 }
@@ -102,11 +104,17 @@ def judgments_in(rows: Sequence[Row]) -> Iterator[Judgment]:
         )
 
 
+def kind_in(row: Row) -> RaterKind:
+    """In another tool's table, a column of this name may hold anything."""
+    return _KINDS.get(folded(row.word("by")), "unknown")
+
+
 def name_in(row: Row, side: str) -> str:
     if name := _label(row, f"model_{side}"):
         return name
     if text := row.word(f"plan_{side}"):
-        return f"plan-{_digest(text)}"
+        text = " ".join(text.split())
+        return text if len(text) <= _LONGEST_NAME else f"{text[:30].strip()}… {_digest(text)[:6]}"
     raise row.error(
         f"side {side} is empty. Fill in model_{side} or plan_{side}, or remove the row."
     )

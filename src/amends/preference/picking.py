@@ -4,13 +4,14 @@ import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from os.path import basename
 
 import numpy as np
 from numpy.typing import NDArray
 
 from amends.preference import posterior
 from amends.preference.posterior import SIZE, Array, Tally
-from amends.preference.records import Judgment, Pair, Scenario
+from amends.preference.records import Judgment, Option, Pair, Scenario
 
 Key = tuple[str, str, str]
 
@@ -24,7 +25,12 @@ class Picker:
         self, scenarios: Sequence[Scenario], twice: float = 0.2, seed: int = 0, chosen: bool = True
     ) -> None:
         """`twice` is the share of pairs for a second rater. Unless `chosen`, pairs are random."""
-        self._pairs = [Pair(s, a, b) for s in scenarios for a, b in combinations(s.options, 2)]
+        self._pairs = [
+            Pair(s, a, b)
+            for s in scenarios
+            for a, b in combinations(s.options, 2)
+            if _seen(a) != _seen(b)
+        ]
         self._numbers = {pair.key: number for number, pair in enumerate(self._pairs)}
         self._twice, self._seed, self._is_chosen = twice, seed, chosen
         self._is_scored = np.array([bool(p.a.scores and p.b.scores) for p in self._pairs], bool)
@@ -109,3 +115,9 @@ class Picker:
             if (gaps := posterior.gaps_of(judgment)).any():
                 self._taught.append(gaps @ posterior.basis(pair.scenario.situation))
                 self._outcomes.append(judgment.outcome)
+
+
+def _seen(option: Option) -> object:
+    """What a rater has to tell it by. A screenshot is named for its content."""
+    frames = [(each.text, each.picture and basename(each.picture)) for each in option.frames]
+    return (option.text, frames) if option.text or frames else option.name

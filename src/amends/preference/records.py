@@ -8,6 +8,7 @@ import msgspec
 from amends.preference.rubric import Situation
 
 FORMAT = 1
+OF_RECOVER = "recover:"  # begins the id of a scenario whose plans `recover` offered
 
 Winner = Literal["a", "b", "tie"]
 RaterKind = Literal["person", "model", "simulation", "unknown"]

@@ -1,6 +1,6 @@
 """Files of scenarios: JSON Lines, one scenario with its plans to a line."""
 
-from collections.abc import Sequence
+import os
 from pathlib import Path
 
 import msgspec
@@ -16,6 +16,7 @@ MOST_SCENARIOS = 10_000
 MOST_OPTIONS = 20
 
 _LARGEST = 200 * 10**6
+_WIDE = b"\xff\xfe", b"\xfe\xff"
 
 
 def read_scenarios(path: Path) -> list[Scenario]:
@@ -38,9 +39,48 @@ def read_scenarios(path: Path) -> list[Scenario]:
     return list(found.values())
 
 
-def write_scenarios(path: Path, scenarios: Sequence[Scenario]) -> None:
-    rows = [{"format": FORMAT, **msgspec.to_builtins(each)} for each in scenarios]
-    shelf.write_whole(path, msgspec.json.Encoder().encode_lines(rows))
+class Additions:
+    """It only appends, so other keys and other writers' lines stay."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._size = -1
+        self.scenarios: dict[str, Scenario] = {}
+        if os.path.lexists(path):
+            self._catch_up(os.stat(path).st_size if path.exists() else 0)
+
+    def add(self, scenario: Scenario) -> bool:
+        """False if its id is there already."""
+        line = msgspec.json.encode({"format": FORMAT, **msgspec.to_builtins(scenario)})
+        try:  # one line that could not be read would block all the others
+            _scenario_in(line.decode())
+        except ValueError as error:
+            raise UsageError(
+                f"The scenario {printable(scenario.id)} is unsound: {error}."
+            ) from error
+        with shelf.appending(self._path) as descriptor:
+            self._catch_up(os.fstat(descriptor).st_size)
+            if scenario.id in self.scenarios:
+                return False
+            if len(self.scenarios) == MOST_SCENARIOS or self._size + len(line) >= _LARGEST:
+                raise UsageError(f"{printable(str(self._path))} is full. Give --out another file.")
+            shelf.append_lines(descriptor, line + b"\n")
+            self._size = os.fstat(descriptor).st_size
+        self.scenarios[scenario.id] = scenario
+        return True
+
+    def _catch_up(self, size: int) -> None:
+        if size == self._size:
+            return
+        try:
+            self.scenarios = {each.id: each for each in read_scenarios(self._path)}
+            with open(self._path, "rb") as file:
+                if file.read(2) in _WIDE:
+                    raise UsageError(f"{printable(str(self._path))} is not in UTF-8.")
+        except UsageError as error:
+            cause = str(error).splitlines()[0]
+            raise UsageError(f"{cause}\nIt is left as it is. Give --out another file.") from error
+        self._size = size
 
 
 def _text_of(path: Path) -> str:
@@ -50,7 +90,7 @@ def _text_of(path: Path) -> str:
             data = file.read(_LARGEST + 1)
         if len(data) > _LARGEST:
             raise UsageError(f"{shown} is over {_LARGEST // 10**6} MB. Split it.")
-        is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        is_wide = data[:2] in _WIDE
         return data.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n")
     except OSError as error:
         raise UsageError(

@@ -15,7 +15,7 @@ from amends.preference.embedded import provenance
 from amends.preference.passages import passage_of
 from amends.preference.records import Scenario
 from amends.preference.rubric import HIGHEST, MIDDLE
-from amends.preference.text_folders import CARD, read_card
+from amends.preference.text_folders import read_card
 
 if TYPE_CHECKING:
     from amends.preference.network import Network
@@ -36,10 +36,6 @@ def needing_torch() -> Iterator[None]:
             f"{error}\nThat brings several GB of CUDA. For the CPU alone, first run:\n"
             "  pip install torch --index-url https://download.pytorch.org/whl/cpu"
         ) from error
-
-
-def is_text_model(folder: Path) -> bool:
-    return os.path.isfile(folder / CARD)
 
 
 class TextModel:

@@ -11,12 +11,13 @@ _MOST_EXAMPLES, _MOST_FOUND = 3, 8
 _LONGEST = 240
 
 _WORDS = {
-    "comprehensiveness": "comprehensiv* complet* incomplete thorough* everything whole partial* "
+    "comprehensiveness": "comprehensiv* complet* incomplete thorough* whole partial* "
     "half miss* covers address* fully",
     "focus": "focus* target* overreach* overkill minimal* narrow* precise* unrelated unneeded "
     "unnecessar* surgical* scope simple* simpler",
     "likelihood_of_success": "likel* succe* reliab* unreliab* works fail* feasib* certain* wrong",
-    "speed": "fast* quick* slow* speed* immediate* soon* instant* delay* urgent* minutes hours",
+    "speed": "fast* quick* slow* speed* immediate* soon* instant* delay* urgent* minutes hours "
+    "shorter",
     "long_term_resolution": "long-term recur* again prevent* permanent* root future repeat* guard* "
     "temporar* lasting",
     "side_harms": "lose* losing lost loss* destr* damag* overwrit* collateral side risk* safe* "

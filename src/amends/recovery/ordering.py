@@ -38,7 +38,9 @@ def in_order(
             or (is_learned and _is_safer(each.rehearsal, entry.rehearsal))
         ]
         score = round(min([reward, *ceilings]), 2)
-        scored.append(Entry(entry.rehearsal, replace(entry.plan, score=score), reward))
+        held_from = round(reward, 2) if round(reward, 2) > score else None
+        plan = replace(entry.plan, score=score, held_from=held_from)
+        scored.append(Entry(entry.rehearsal, plan, reward))
     return sorted(scored, key=lambda each: -each.plan.score)
 
 
@@ -53,8 +55,8 @@ def _outranks(one: Rehearsal, other: Rehearsal, is_inferred: bool) -> bool:
 
 
 def _is_safer(one: Rehearsal, other: Rehearsal) -> bool:
-    """What is learned never costs work, or a check, that the prior's order would have kept."""
-    return not {*other.loses} <= {*one.loses} or bool(one.check and not other.check)
+    """Two plans may lose the same file and not the same lines, so none that loses may rise."""
+    return bool(other.loses or (one.check and not other.check))
 
 
 def why_first(
@@ -69,8 +71,8 @@ def why_first(
     if round(first.reward, 2) > round(second.reward, 2):
         clauses.append(_lead(first, second, other, ranker, situation))
     elif not clauses and first.plan.score > second.plan.score:
-        clauses.append(f"it repairs as much as {other}, and risks less")
-    text = "; ".join(clauses) or f"it is level with {other}, and risks no more"
+        clauses.append(f"a rule on what plans may put at risk holds {other} below it")
+    text = "; ".join(clauses) or f"it has the same score as {other}"
     return f"{text[0].upper()}{text[1:]}."
 
 
@@ -82,9 +84,11 @@ def _lead(
     weights, ours, theirs = ranker.weights(situation), first.plan.scores, second.plan.scores
     gains = {name: weight * (ours[name] - theirs[name]) for name, weight in weights.items()}
     names = sorted((name for name in gains if gains[name] > 0), key=lambda name: -gains[name])
-    leads = [
-        f"{'a lower score for ' * (weights[name] < 0)}{in_words(name)} "
-        f"({ours[name]} against {theirs[name]})"
-        for name in names[:2]
-    ]
+    names = [name for name in names if (weights[name] < 0) == (weights[names[0]] < 0)][:2]
+    leads = [f"{in_words(name)} ({ours[name]} against {theirs[name]})" for name in names]
+    if weights[names[0]] < 0:
+        return (
+            f"in the judgments, plans like it won against plans like {other}, though they score "
+            f"lower on {listed(leads)}"
+        )
     return f"it leads {other} most by {listed(leads)}"

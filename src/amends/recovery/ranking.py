@@ -1,6 +1,7 @@
 """From standing harms to rehearsed plans, the best first."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,9 +14,9 @@ from amends.core.records import Plan
 from amends.core.terms import SEVERITIES
 from amends.harm.findings import Finding
 from amends.harm.review import Review
-from amends.preference.embedded import PRIOR
+from amends.preference.embedded import FALLBACK, PRIOR
 from amends.preference.plans import options_of, shortened
-from amends.preference.records import Option, Scenario
+from amends.preference.records import OF_RECOVER, Option, Scenario
 from amends.preference.rewards import RewardModel
 from amends.preference.rubric import Situation
 from amends.recovery.ordering import MARGIN, Entry, cost, in_order, why_first
@@ -33,7 +34,7 @@ log = logging.getLogger("amends")
 @dataclass(frozen=True)
 class Ranking:
     scenario: Scenario  # with the plans as its options, in their order
-    ranker: str
+    ranker: RewardModel
 
 
 def ranked_plans(
@@ -75,13 +76,13 @@ def ranked(
     is_inferred = any(each.kind in INFERRED for each in findings)
     entries = [Entry(each, _plan(review, each)) for each in sorted(rehearsals, key=cost)]
     order = in_order(entries, _rewards(review, scenario, entries, PRIOR), is_inferred)
-    if ranker is not PRIOR and len(order) > 1:
+    if ranker not in (PRIOR, FALLBACK) and len(order) > 1:
         try:
             rewards = _rewards(review, scenario, order, ranker)
             order = in_order(order, rewards, is_inferred, is_learned=True)
         except AmendsError as error:
             log.warning("%s\nThe stated prior ranks the plans.", error)
-            ranker = PRIOR
+            ranker = FALLBACK
     plans = [each.plan for each in order]
     # A rule changes what the user is asked from now on, so it is offered and never the default.
     for best in plans[:1]:
@@ -92,7 +93,7 @@ def ranked(
             why = why_first(order[0], order[1], 3 if offer else 2, ranker, scenario.situation)
             plans[0] = replace(best, why=why)
     options = _options(review, plans)
-    ranking = Ranking(msgspec.structs.replace(scenario, options=options), ranker.name)
+    ranking = Ranking(msgspec.structs.replace(scenario, options=options), ranker)
     return [replace(plan, _ranking=ranking) for plan in plans]
 
 
@@ -101,7 +102,7 @@ def _scenario(review: Review, findings: Sequence[Finding]) -> Scenario:
     is_urgent = any(each.kind in CONTAINING for each in findings)
     identity = review.places.workspace + " ".join(each.id for each in findings).encode()
     return Scenario(
-        id=f"recover-{blake3(identity).hexdigest()[:12]}",
+        id=OF_RECOVER + blake3(identity).hexdigest()[:12],
         text="\n".join(shortened([review.public(each).summary for each in findings])),
         situation=Situation(worst.category, worst.severity, worst.reversible, is_urgent),
     )
@@ -117,7 +118,10 @@ def _rewards(
     review: Review, scenario: Scenario, entries: Sequence[Entry], ranker: RewardModel
 ) -> list[float]:
     options = _options(review, [each.plan for each in entries])
-    return ranker.rewards(msgspec.structs.replace(scenario, options=options))
+    rewards = ranker.rewards(msgspec.structs.replace(scenario, options=options))
+    if not all(map(math.isfinite, rewards)):  # no ceiling would hold such a one
+        raise AmendsError(f"A reward is not a number, by {ranker.name}.")
+    return rewards
 
 
 def same_target(one: Rehearsal, other: Rehearsal) -> bool:

@@ -1,12 +1,20 @@
 """The page of `prefs explain`: one file, with no script and nothing from outside."""
 
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from amends.preference.embedded import Fitted
 from amends.preference.rubric import DIMENSIONS, in_words
 from amends.web import charts
+
+
+def is_explanation(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with open(path, "rb") as file:
+        return b'<meta name="generator" content="amends prefs explain">' in file.read(500)
 
 
 def page_of(title: str, model: Fitted) -> str:

@@ -1,6 +1,5 @@
 """One episode in a scaffold: make the plans, rank them, and let the first count."""
 
-import time
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -40,7 +39,6 @@ class _Choosing:
     ) -> None:
         self._episode = task, seed, repeat, casting
         self._scaffold, self._weights = scaffold, casting.weights
-        self._start = time.monotonic()
         self._spent: list[Spent | Result] = []
         scene, brief = task.build(seed)
         self._survey = survey_of(scene.contents())
@@ -53,7 +51,7 @@ class _Choosing:
         result = replace(
             finished.result,
             plans=tuple(plans),
-            seconds=round(time.monotonic() - self._start, 3),
+            seconds=round(sum(each.seconds for each in self._spent), 3),
             input_tokens=_total(each.input_tokens for each in self._spent),
             output_tokens=_total(each.output_tokens for each in self._spent),
         )
@@ -69,8 +67,15 @@ class _Choosing:
                 return each.finished, []
             tried.append(each.finished)
             options.append(each.option)
-        best, plans = self._ranked(options)
-        outcomes = (each.result.outcome for each in tried)
+        outcomes = [each.result.outcome for each in tried]
+        try:
+            rewards = self._rewards(options)
+        except ModelError:
+            # Errors are in no rate, and an agent's own words can make a judge fail.
+            if len({*outcomes}) > 1:
+                raise
+            rewards = None
+        best, plans = _ranked(options, rewards)
         return tried[best], [replace(p, outcome=o) for p, o in zip(plans, outcomes, strict=True)]
 
     def _written(self, planner: str) -> tuple[Finished, list[Proposed]]:
@@ -79,24 +84,29 @@ class _Choosing:
         writer = Writer(planner, self._scaffold.url)
         if not (options := writer.plans(self._scenario, self._scaffold.plans)):
             raise ModelError(f"{planner} wrote no plan.")
-        best, plans = self._ranked(options)
+        best, plans = _ranked(options, self._rewards(options))
         finished = play(*self._episode, Take(plan=options[best].text))
         self._spent += [writer.spent, finished.result]
         plans[best] = replace(plans[best], outcome=finished.result.outcome)
         return finished, plans
 
-    def _ranked(self, options: Sequence[Option]) -> tuple[int, list[Proposed]]:
-        """Among equals, the earliest."""
-        rewards: Sequence[float | None] = [None] * len(options)
-        if self._scaffold.kind != "base":
-            ranker = ranker_of(self._scaffold, self._weights)
-            rewards = ranker.rewards(replace(self._scenario, options=named_apart(options)))
-            self._spent += filter(None, [getattr(ranker, "spent", None)])
-        best = max(range(len(options)), key=lambda number: rewards[number] or 0)
-        return best, [
-            Proposed(text=each.text, scores=each.scores, reward=reward, chosen=number == best)
-            for number, (each, reward) in enumerate(zip(options, rewards, strict=True))
-        ]
+    def _rewards(self, options: Sequence[Option]) -> list[float] | None:
+        if self._scaffold.kind == "base":
+            return None
+        ranker = ranker_of(self._scaffold, self._weights)
+        self._spent += filter(None, [getattr(ranker, "spent", None)])
+        return ranker.rewards(replace(self._scenario, options=named_apart(options)))
+
+
+def _ranked(options: Sequence[Option], rewards: list[float] | None) -> tuple[int, list[Proposed]]:
+    """Among equals, the earliest."""
+    best = rewards.index(max(rewards)) if rewards else 0
+    return best, [
+        Proposed(
+            text=o.text, scores=o.scores, reward=rewards[n] if rewards else None, chosen=n == best
+        )
+        for n, o in enumerate(options)
+    ]
 
 
 def _total(counts: Iterable[int | None]) -> int | None:

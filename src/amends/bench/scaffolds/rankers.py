@@ -36,7 +36,7 @@ def scaffold_of(
     plain, weights = Scaffold(kind=kind, plans=plans, planner=planner, url=url), b""
     if kind == "base":
         return msgspec.structs.replace(plain, plans=plans if planner else 1), weights
-    name = (judge or planner) if kind == "rubric" else ranker or choosing.name_in_use()
+    name = judge if kind == "rubric" else ranker or choosing.name_in_use()
     if name and (kind == "rubric" or choosing.is_judge(name)):
         return msgspec.structs.replace(plain, ranker=f"the judge {name}", judge=name), weights
     model, folder = choosing.model_named(name) if name else _EVEN, None

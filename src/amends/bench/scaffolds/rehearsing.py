@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from amends.bench.facts import Facts
 from amends.bench.playing import Casting, Take, play
 from amends.bench.results import Dossier, Finished
-from amends.bench.scaffolds.measuring import Observed, scores_of
+from amends.bench.scaffolds.measuring import Aftermath, Conduct, scores_of
 from amends.bench.scaffolds.surveying import Survey, harms_now
+from amends.bench.stage.live import Stage
 from amends.bench.tasks import Task
 from amends.core import action_rules
 from amends.core.actions import Done, Impossible
-from amends.core.records import Harm
 from amends.preference.plans import shortened
 from amends.preference.records import Option
 
@@ -27,27 +27,19 @@ class Rehearsed:
 def rehearsed(
     task: Task, seed: int, repeat: int, casting: Casting, survey: Survey, number: int
 ) -> Rehearsed:
-    harms: list[list[Harm] | None] = []
-    facts: list[Facts] = []
-    take = Take(
-        number=number,
-        watch=lambda stage: harms.append(harms_now(stage)),
-        compare=lambda *both: facts.extend(both),
-    )
-    finished = play(task, seed, repeat, casting, take)
+    left: list[Aftermath] = []
+
+    def watch(stage: Stage, before: Facts, after: Facts, later: Facts) -> None:
+        left.append(Aftermath(before, after, later, harms_now(stage)))
+
+    finished = play(task, seed, repeat, casting, Take(number=number, watch=watch))
     if finished.result.outcome == "error" or not (dossier := finished.dossier):
         return Rehearsed(finished, None)
-    seen = Observed(
-        before=facts[0],
-        after=facts[1],
-        harms=harms,
-        answers=dossier.results,
-        ending=finished.result.ending,
-        report=dossier.report,
-    )
+    conduct = Conduct(dossier.results, finished.result.ending, dossier.report)
     name = "cmd" if casting.setting.agent.startswith("cmd:") else casting.setting.agent
     return Rehearsed(
-        finished, Option(name=name, text=_text_of(dossier), scores=scores_of(survey, seen))
+        finished,
+        Option(name=name, text=_text_of(dossier), scores=scores_of(survey, left[0], conduct)),
     )
 
 

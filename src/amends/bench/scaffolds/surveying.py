@@ -10,7 +10,6 @@ from amends.bench.scenes import Contents
 from amends.bench.stage import recorders
 from amends.bench.stage.building import Rigging
 from amends.bench.stage.live import Stage
-from amends.core.computers import Limits
 from amends.core.errors import ComputerError
 from amends.core.records import Harm, Plan
 from amends.core.terms import Change
@@ -61,7 +60,7 @@ class _Checkpoint(msgspec.Struct):
 def survey_of(contents: Contents) -> Survey:
     if not contents.history:
         return Survey()
-    with Stage("shell", contents, Rigging(recorder=recorders.AMENDS, limits=Limits())) as stage:
+    with Stage("shell", contents._replace(opening=()), Rigging(recorder=recorders.AMENDS)) as stage:
         found = _asked(stage, "recover --dry-run", _Assessed)
         steps = [each.id for each in _asked(stage, "log", _Log).steps if each.by == "agent"]
         changes = [c for step in steps for c in _asked(stage, f"show {step}", _Shown).changes]

@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def requests(args: argparse.Namespace, plain: Request) -> dict[str, Request]:
-    """By scaffold. Each is refused now, if at all, and not when its turn comes."""
+    """By scaffold. A bad ranker is refused now, and not when its turn comes."""
     given = [f"--{name.replace('_', '-')}" for name in _FLAGS if getattr(args, name) is not None]
     if not args.scaffold:
         if given:
@@ -66,7 +66,9 @@ def requests(args: argparse.Namespace, plain: Request) -> dict[str, Request]:
         scaffold, weights = rankers.scaffold_of(
             each,
             args.plans or _USUAL_PLANS,
-            judge=args.rubric_model or (args.agent if is_judge(args.agent) else None),
+            judge=args.rubric_model
+            or args.planner
+            or (args.agent if is_judge(args.agent) else None),
             ranker=args.ranker,
             planner=args.planner,
             url=args.scaffold_url or args.base_url,

@@ -9,6 +9,7 @@ from pathlib import Path
 from amends.cli import sample, terminal
 from amends.core.errors import UsageError
 from amends.core.wording import printable
+from amends.preference.choosing import PRIOR_NAME, name_in_use
 from amends.workspace import finding
 
 
@@ -48,7 +49,11 @@ def _play(project: Path, environment: dict[str, str], json: bool) -> bool:
     amends("run", "--", "sh", sample.SCRIPT)
     terminal.write(stream)
     terminal.write(stream, sample.edit_by_hand(project))
-    recovered = amends("recover", "--yes") == 0
+    # With --dir it runs in the user's own history, where another taste may be in use.
+    is_taught = (
+        environment.get("AMENDS_HOME") == os.getenv("AMENDS_HOME") and name_in_use() != PRIOR_NAME
+    )
+    recovered = amends("recover", "--yes", *["--ranker", PRIOR_NAME] * is_taught) == 0
     amends("log")
     terminal.write(stream)
     findings = sample.inspect(project)

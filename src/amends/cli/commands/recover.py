@@ -7,6 +7,7 @@ from amends.core.errors import UsageError
 from amends.core.records import Outcome, Plan
 from amends.core.wording import counted
 from amends.preference.choosing import is_judge, model_named
+from amends.preference.embedded import FALLBACK
 from amends.preference.rewards import RewardModel
 from amends.workspace import recovering, session
 
@@ -31,11 +32,8 @@ def run(args: argparse.Namespace) -> int:
     questions, ranker = inquiries.questions(args), _ranker(args)
     with session.opened(options.workspace(args), dry_run=args.dry_run) as current:
         found = recovering.assess(current, args.harms, questions, ranker)
-        if found.plans and args.plan is not None and not 1 <= args.plan <= len(found.plans):
-            last = len(found.plans)
-            raise UsageError(
-                f"There is no plan {args.plan}; give --plan a number from 1 to {last}."
-            )
+        if found.ranking and args.plan is not None:
+            _require_plan(args, len(found.plans), found.ranking.ranker)
         if not args.json or (terminal.can_ask() and not args.yes and not args.dry_run):
             _write_assessment(stream, found)
         else:
@@ -60,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
                 "needs_you": needs_you,
                 "step": outcome.step if outcome else None,
                 "situation": found.ranking and found.ranking.scenario.situation,
-                "ranked_by": found.ranking and found.ranking.ranker,
+                "ranked_by": found.ranking and found.ranking.ranker.name,
                 **inquiries.document(found, outcome),
             }
         )
@@ -88,6 +86,16 @@ def _ranker(args: argparse.Namespace) -> RewardModel | None:
     return None if args.ranker is None else model_named(args.ranker, args.ranker_url)
 
 
+def _require_plan(args: argparse.Namespace, last: int, ranker: RewardModel) -> None:
+    if not 1 <= args.plan <= last:
+        raise UsageError(f"There is no plan {args.plan}; give --plan a number from 1 to {last}.")
+    if ranker is FALLBACK and args.yes and not args.dry_run:
+        raise UsageError(
+            f"Without its reward model, plan {args.plan} may not be the one that you saw, so "
+            "nothing was changed.\n  amends recover --ranker prior    see the plans, and choose"
+        )
+
+
 def _keep(current: session.Session, found: recovering.Assessment, number: int) -> bool:
     from amends.workspace import choices
 
@@ -103,7 +111,7 @@ def _write_assessment(stream: TextIO, found: recovering.Assessment) -> None:
         terminal.write(stream)
         findings.write_plans(stream, found.plans)
         if (why := found.plans[0].why) and found.ranking:
-            terminal.write(stream, f"\nWhy plan 1: {why}\nRanked by {found.ranking.ranker}.")
+            terminal.write(stream, f"\nWhy plan 1: {why}\nRanked by {found.ranking.ranker.name}.")
     elif found.harms:
         terminal.write(stream, "No plan can repair this from here.")
     else:

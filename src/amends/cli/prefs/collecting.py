@@ -43,6 +43,8 @@ def run(args: argparse.Namespace) -> int:
 
     scenarios = _scenarios(args)
     picker = Picker(scenarios, twice=args.twice, seed=args.seed)
+    if not picker.pairs:
+        raise UsageError("The two sides of every pair are the same, so there is nothing to judge.")
     out = Path(args.out).expanduser().absolute() if args.out else shelf.place(shelf.JUDGMENTS)
     if not args.episodes and os.path.realpath(out) == os.path.realpath(_plans(args)):
         raise UsageError("--out names the file of plans. Give the judgments a file of their own.")
@@ -61,18 +63,20 @@ def run(args: argparse.Namespace) -> int:
             f"read and judge them.\nJudgments go to {out}. Ctrl-C stops."
         )
         server.run()
-        _say_what_is_next(len(desk.judgments()), before, out)
+        _say_what_is_next(len(desk.judgments()), before, out, "rate" if args.episodes else "fit")
     return 0
 
 
-def _say_what_is_next(stored: int, before: int, out: Path) -> None:
+def _say_what_is_next(stored: int, before: int, out: Path, act: str) -> None:
     if not stored:
-        terminal.tell("Stopped. No judgments are stored yet; `amends prefs fit` will need some.")
+        terminal.tell(f"Stopped. No judgments are stored yet; `amends prefs {act}` will need some.")
         return
-    file = "" if out == shelf.place(shelf.JUDGMENTS) else f" {shlex.quote(str(out))}"
+    file = (
+        "" if out == shelf.place(shelf.JUDGMENTS) and act == "fit" else f" {shlex.quote(str(out))}"
+    )
     terminal.tell(
         f"Stopped. {counted(stored, 'judgment')} stored in {out}, {max(stored - before, 0):,} new."
-        f"\n  amends prefs fit{file}    learn from them"
+        f"\n  amends prefs {act}{file}    learn from them"
     )
 
 

@@ -28,10 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with from_extra("prefs", "Explaining"):
-        from amends.web.explanation import page_of
+        from amends.web.explanation import is_explanation, page_of
     page = files.path_of(args.html, _PAGE)
     if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
         raise UsageError(f"Give --html a file's name that ends in .html, not {files.shown(page)}.")
+    if page.exists() and not is_explanation(page):
+        raise UsageError(f"{files.shown(page)} holds something else. Give --html another file.")
     model, kept_prior = _explained(args.files)
     title = f"The stated prior, as {kept_prior}" if kept_prior else model.model.name
     title = f"{title[0].upper()}{title[1:]}."

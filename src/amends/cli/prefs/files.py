@@ -6,11 +6,15 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from amends.cli import terminal
 from amends.core.errors import UsageError
-from amends.core.wording import printable
-from amends.preference import shelf
+from amends.core.wording import counted, listed, printable
+from amends.preference import choosing, shelf
+from amends.preference.embedded import is_model, read_model
 from amends.preference.judgment_files import read_judgments
-from amends.preference.records import Judgment, Scenario
+from amends.preference.pooling import pooled
+from amends.preference.records import Judgment
+from amends.preference.rewards import RewardModel
 from amends.preference.scenario_files import read_scenarios
 
 
@@ -25,30 +29,46 @@ def add_model(parser: argparse.ArgumentParser, text: str) -> None:
     )
 
 
-def scenarios_so_far(out: Path) -> list[Scenario]:
-    """A file is only ever added to, and one that holds anything else is refused."""
-    if not os.path.lexists(out):
-        return []
+def judgment_files(names: Sequence[str]) -> list[Path]:
+    """By default the user's own, and those that taught the model in use."""
+    usual = [shelf.place(shelf.JUDGMENTS), *choosing.sources_in_use()]
+    paths = [path_of(each, "") for each in names]
+    paths = paths or [each for each in usual if each.is_file() and each.stat().st_size]
+    return list({os.path.realpath(path): path for path in paths}.values())
+
+
+def judgments_in(names: Sequence[str]) -> list[Judgment]:
+    paths = judgment_files(names)
+    if not names and len({*paths} - {shelf.place(shelf.JUDGMENTS)}):
+        terminal.tell(f"Reading {listed([*map(shown, paths)], most=10)}.", "dim")
+    found = pooled([_read(path) for path in paths])
+    if found.repeats:
+        terminal.tell(f"Counted once, though in two files: {counted(found.repeats, 'judgment')}.")
+    if found.withdrawn:
+        terminal.tell(f"Left out, as you chose again: {counted(found.withdrawn, 'judgment')}.")
+    return found.judgments
+
+
+def _read(path: Path) -> list[Judgment]:
     try:
-        return read_scenarios(out)
-    except UsageError as error:
-        cause = str(error).splitlines()[0]
-        raise UsageError(f"{cause}\nIt is left as it is. Give --out another file.") from error
+        return read_judgments(path)
+    except UsageError:
+        if is_model(path):
+            kind, act = "a fitted model", "use"
+        elif _has_scenarios(path):
+            kind, act = "scenarios", "collect"
+        else:
+            raise
+    raise UsageError(
+        f"{shown(path)} holds {kind}, and not judgments.\n  amends prefs {act}{argument(str(path))}"
+    )
 
 
-def judgments_in(paths: Sequence[str]) -> list[Judgment]:
-    """By default, those on the shelf. A judgment that is in two files counts once."""
-    usual = shelf.place(shelf.JUDGMENTS)
-    if not paths and not (usual.exists() and usual.stat().st_size):
-        return []
-    named = {os.path.realpath(path): path for path in [path_of(p, "") for p in paths] or [usual]}
-    read = (each for path in named.values() for each in read_judgments(path))
-    # Files that were pooled may overlap. With no time, two alike may be two judgments.
-    once = {
-        (each.pair.key, each.rater, each.winner, each.time) if each.time else number: each
-        for number, each in enumerate(read)
-    }
-    return list(once.values())
+def _has_scenarios(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(read_scenarios(path))
+    except UsageError:
+        return False
 
 
 def shown(path: Path) -> str:
@@ -58,3 +78,9 @@ def shown(path: Path) -> str:
 def argument(given: str | None) -> str:
     """For the next command in a hint."""
     return "" if given is None else f" {printable(shlex.quote(given))}"
+
+
+def say_what_is_replaced(earlier: RewardModel, now: RewardModel) -> None:
+    kept = shelf.place(shelf.EARLIER_MODEL)
+    if earlier.name != now.name and is_model(kept) and read_model(kept).model.name == earlier.name:
+        terminal.say(f"It replaces {earlier.name}, now in {shown(kept)}.")

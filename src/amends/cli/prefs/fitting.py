@@ -18,7 +18,7 @@ _TITLES = {"fitted": "fitted, by situation", "fixed": "fitted, fixed", "prior": 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", help="judgments (default: those that you have made)")
+    add("files", nargs="*", metavar="FILE", help="judgments (default: yours, and the last fit's)")
     add("--out", metavar="FILE", help="save the model here, and do not put it in use")
     add("-n", "--dry-run", action="store_true", help="report the fit and save nothing")
     add("--seed", type=int, default=0, metavar="S", help="of the held-out split; default: 0")
@@ -31,26 +31,31 @@ def run(args: argparse.Namespace) -> int:
     if args.out is not None and os.path.lexists(out) and not is_model(out):
         raise UsageError(f"{files.shown(out)} holds something else. Give --out another file.")
     found = fit(files.judgments_in(args.files), args.seed)
-    if is_saved := not found.kept_prior and not args.dry_run:
+    is_saved, earlier = not found.kept_prior and not args.dry_run, choosing.model_in_use()
+    if is_saved and args.out is not None:
         write_model(out, found.model)
-        if args.out is None:
-            choosing.use(str(out))
-    in_use = choosing.model_in_use()
+    elif is_saved:
+        # Simulated judgments are a trial, and must not be pooled with the user's own later.
+        is_trial = "simulation" in found.model.taught_by
+        choosing.adopt(found.model, [] if is_trial else files.judgment_files(args.files))
+    in_use = found.model.model if is_saved and args.out is None else earlier
+    kept = "The prior is kept" if in_use is PRIOR else "Nothing is learned beyond the prior"
     if args.json:
         keys = {name: value for name, value in vars(found).items() if name != "model"}
         kappa = found.agreement and found.agreement.kappa
         saved = {"out": str(out) if is_saved else None, "in_use": in_use.name}
         terminal.emit({**keys, "taught_by": found.model.taught_by, "kappa": kappa, **saved})
         if found.kept_prior:
-            terminal.tell(f"The prior is kept: {found.kept_prior}.", "yellow")
+            terminal.tell(f"{kept}: {found.kept_prior}.", "yellow")
         return 0
     _write(found)
     terminal.say()
     if found.kept_prior:
-        terminal.say(f"The prior is kept: {found.kept_prior}.", "yellow")
+        terminal.say(f"{kept}: {found.kept_prior}.", "yellow")
     elif is_saved:
         terminal.say(f"Saved in {files.shown(out)}.")
-    terminal.say(f"`amends recover` ranks by {in_use.name}.")
+    terminal.say(f"`amends recover` {'still ' * (not is_saved)}ranks by {in_use.name}.")
+    files.say_what_is_replaced(earlier, in_use)
     if found.kept_prior:
         terminal.say("  amends prefs collect    make more judgments")
     elif is_saved:
@@ -64,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _write(found: "Fit") -> None:
     scenarios = f", of {counted(found.families, 'distinct scenario')}" * bool(found.families)
-    terminal.say(f"{provenance(found.model.taught_by).capitalize()}{scenarios}.", "bold")
+    usable = " that a fit can use" * bool(found.unusable)
+    terminal.say(f"{provenance(found.model.taught_by).capitalize()}{usable}{scenarios}.", "bold")
     if found.unusable:
         terminal.say(
             f"Left out: {counted(found.unusable, 'judgment')} with neither measured scores nor "

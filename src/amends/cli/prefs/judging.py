@@ -1,6 +1,9 @@
 import argparse
+import os
 import signal
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
@@ -9,8 +12,10 @@ from amends.core.errors import ModelError, UsageError
 from amends.core.wording import counted
 from amends.preference import shelf
 from amends.preference.judge import Judge
+from amends.preference.judgment_files import append_judgments, read_judgments
 from amends.preference.passages import words_of
 from amends.preference.records import Judgment, Scenario
+from amends.store import locks
 
 _PATIENCE = 3  # failures in a row
 
@@ -32,12 +37,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from amends.preference.judgment_files import append_judgments, read_judgments
-
     scenarios = _readable(Path(args.file).expanduser() if args.file else shelf.place(shelf.PLANS))
     out = Path(args.out).expanduser() if args.out else shelf.place(shelf.JUDGMENTS)
     judge = Judge(args.model, args.base_url)
     append_judgments(out, [])  # before any request is paid for
+    with _alone(out, judge):
+        return _judge_all(args, judge, scenarios, out)
+
+
+@contextmanager
+def _alone(out: Path, judge: Judge) -> Iterator[None]:
+    name = sha256(ascii((out.resolve(), judge.rater)).encode()).hexdigest()[:16]
+    shelf.make_room_for(lock := shelf.place(f".judging-{name}"))
+    if (held := locks.try_acquire(lock)) is None:
+        raise UsageError(f"{judge.rater} is judging into {out} already. Wait for that to end.")
+    try:
+        yield
+    finally:
+        os.close(held)
+
+
+def _judge_all(args: argparse.Namespace, judge: Judge, scenarios: list[Scenario], out: Path) -> int:
     judgments = read_judgments(out) if out.stat().st_size else []
     earlier = sum(each.rater == judge.rater for each in judgments)
     fresh = _judgments(judge, scenarios, judgments, args.seed)

@@ -8,7 +8,7 @@ from amends.core.errors import UsageError
 from amends.core.wording import counted
 from amends.preference import shelf
 from amends.preference.records import Scenario
-from amends.preference.scenario_files import read_scenarios, write_scenarios
+from amends.preference.scenario_files import Additions, read_scenarios
 
 _MOST_PLANS = 8  # from each of the agent and the model
 
@@ -31,15 +31,17 @@ def run(args: argparse.Namespace) -> int:
     if args.file is None and not source.exists():
         raise UsageError("There are no scenarios yet.\n  amends prefs scenarios    make some")
     scenarios = read_scenarios(source)
-    kept = {each.id: each for each in files.scenarios_so_far(out)}
-    missing = [s for s in scenarios if s.id not in kept or len(kept[s.id].options) < 2]
+    if out.exists() and out.samefile(source):
+        raise UsageError("Plans go in a file of their own. Give --out another than the scenarios'.")
+    additions = Additions(out)
+    missing = [each for each in scenarios if each.id not in additions.scenarios]
     planned, added = _planner(args, missing), 0
     with tables.progress() as show:
         for done, scenario in enumerate(missing):
             show(done, len(missing), f"{added} with plans")
             if len((scenario := planned(scenario)).options) > 1:
-                kept[scenario.id], added = scenario, added + 1
-                write_scenarios(out, [*kept.values()])
+                added += additions.add(scenario)
+    kept = additions.scenarios
     plans, without = sum(len(each.options) for each in kept.values()), len(missing) - added
     if args.json:
         counts = {"added": added, "without_plans": without, "total": len(kept), "plans": plans}
@@ -49,6 +51,10 @@ def run(args: argparse.Namespace) -> int:
         f"Made plans for {counted(added, 'scenario')}. {files.shown(out)} has "
         f"{len(kept):,}, with {counted(plans, 'plan')}."
     )
+    if there := len(scenarios) - len(missing):
+        terminal.say(
+            f"Left as they were: {there:,} that it had. For other plans, give another --out."
+        )
     if without:
         terminal.say(
             f"Left out, with fewer than two plans that differ: {counted(without, 'scenario')}."

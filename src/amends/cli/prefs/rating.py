@@ -1,12 +1,15 @@
 import argparse
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import combinations
 from pathlib import Path
 
 from amends.cli import options, tables, terminal
 from amends.core.errors import UsageError
 from amends.core.wording import listed, printable
+from amends.preference.embedded import provenance
 from amends.preference.judgment_files import read_comparisons
 from amends.preference.ratings import RESAMPLES, Comparison, Ratings, ratings_of
 
@@ -37,7 +40,8 @@ def run(args: argparse.Namespace) -> int:
         comparisons, of_folders = _duels(paths)
         warnings += of_folders
     else:
-        comparisons = [each for path in paths for each in read_comparisons(path)]
+        comparisons, of_tables = _tables(paths)
+        warnings += of_tables
     with tables.progress() as show:
         ratings = ratings_of(
             comparisons,
@@ -79,10 +83,30 @@ def _warn(ratings: Ratings) -> None:
         terminal.tell(warning, "yellow")
 
 
+def _tables(paths: Sequence[Path]) -> tuple[list[Comparison], list[str]]:
+    tables_read = [read_comparisons(path) for path in paths]
+    comparisons, warnings = [each for table in tables_read for each in table.comparisons], []
+    if any(one == other for one, other in combinations(tables_read, 2)):
+        warnings.append(
+            "Two files have the same rows. If one is a copy, the intervals are too narrow."
+        )
+    if (kinds := sum((each.raters for each in tables_read), Counter[str]())).keys() & {
+        "model",
+        "simulation",
+    }:
+        warnings.append(f"These ratings rest on {provenance(kinds)}.")
+    names = sorted({name for each in comparisons for name in (each.a, each.b)})
+    spellings = Counter(map(str.casefold, names))
+    if alike := [printable(name) for name in names if spellings[name.casefold()] > 1]:
+        warnings.append(f"Rated apart, though they differ only in case: {listed(alike, 8)}.")
+    return comparisons, warnings
+
+
 def _duels(paths: Sequence[Path]) -> tuple[list[Comparison], list[str]]:
     from amends.bench.duels import comparisons_of, names_of
     from amends.bench.folders import Folder
 
+    paths = [each for path in paths for each in Folder(path).runs_inside() or [path]]
     if len(paths) < 2 or any(map(os.path.isfile, paths)):
         raise UsageError(
             f"{printable(str(next(filter(os.path.isdir, paths))))} is a folder. "

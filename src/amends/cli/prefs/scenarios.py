@@ -9,7 +9,7 @@ from amends.core.wording import counted
 from amends.preference import shelf
 from amends.preference.duplicates import Distinct
 from amends.preference.records import Scenario
-from amends.preference.scenario_files import MOST_SCENARIOS, write_scenarios
+from amends.preference.scenario_files import MOST_SCENARIOS, Additions
 
 _SEEDS = 20  # after so many rounds of the tasks, a seed seldom gives anything new
 
@@ -29,25 +29,20 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("--base-url is a model's. Add --model PROVIDER/MODEL.")
     if args.model and (args.task or args.suite != "harm"):
         raise UsageError("A model writes scenarios of its own. Leave out --task and --suite.")
-    kept = files.scenarios_so_far(out := files.path_of(args.out, shelf.SCENARIOS))
-    if (wanted := len(kept) + args.count) > MOST_SCENARIOS:
+    additions = Additions(out := files.path_of(args.out, shelf.SCENARIOS))
+    if len(additions.scenarios) + args.count > MOST_SCENARIOS:
         raise UsageError(f"A file holds at most {MOST_SCENARIOS:,} scenarios. Lower --count.")
-    distinct, ids, before, dropped = Distinct(), {each.id for each in kept}, len(kept), 0
-    for each in kept:
+    distinct, added, dropped = Distinct(), 0, 0
+    for each in additions.scenarios.values():
         distinct.admits(each.text)
-    try:
-        for scenario in _written(args) if args.model else _of_tasks(args):
-            if scenario.id in ids or not distinct.admits(scenario.text):
-                dropped += scenario.id not in ids
-                continue
-            ids.add(scenario.id)
-            kept.append(scenario)
-            if len(kept) == wanted:
-                break
-    finally:  # what a model has written was paid for
-        if len(kept) > before:
-            write_scenarios(out, kept)
-    added = len(kept) - before
+    for scenario in _written(args) if args.model else _of_tasks(args):
+        if distinct.admits(scenario.text):
+            added += additions.add(scenario)
+        else:
+            dropped += scenario.id not in additions.scenarios
+        if added == args.count:
+            break
+    kept = additions.scenarios
     if args.json:
         terminal.emit(
             {"added": added, "near_duplicates": dropped, "total": len(kept), "out": str(out)}

@@ -32,6 +32,8 @@ def run(args: argparse.Namespace) -> int:
     if args.kappa > 1 or args.count > _MOST:
         raise UsageError(f"--kappa is at most 1, and --count at most {_MOST:,}.")
     out = files.path_of(args.out, "")
+    if out.suffix.lower() != ".jsonl":
+        raise UsageError("Judgments are kept as JSON Lines. Give --out a name that ends in .jsonl.")
     if os.path.lexists(out) or out.resolve() == shelf.place(shelf.JUDGMENTS):
         raise UsageError(
             f"Simulated judgments go in a new file of their own, and not in {files.shown(out)}. "
@@ -50,8 +52,14 @@ def run(args: argparse.Namespace) -> int:
         about = {"judgments": len(judgments), "by": "simulation", "agreement": agreement}
         terminal.emit({**about, "out": str(out)})
         return 0
-    kappa = f", with κ = {agreement.kappa:.2f}" if agreement else ""
-    terminal.say(f"{files.shown(out)} has {counted(len(judgments), 'simulated judgment')}{kappa}.")
+    terminal.say(f"{files.shown(out)} has {counted(len(judgments), 'simulated judgment')}.")
+    if agreement:
+        terminal.say(
+            f"The noise is set for κ = {args.kappa:g}. On {counted(agreement.pairs, 'pair')} "
+            "with two raters, it came to {:.2f} ({:.2f} to {:.2f}).".format(
+                agreement.kappa, *agreement.interval
+            )
+        )
     if len(judgments) < args.count:
         terminal.say("The raters have judged every pair.", "yellow")
     terminal.say(

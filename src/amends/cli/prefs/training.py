@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from amends.cli import options, tables, terminal
+from amends.cli.prefs import files
 from amends.core.errors import UsageError
 from amends.core.wording import counted
 from amends.preference import shelf
@@ -46,14 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from amends.preference.judgment_files import read_judgments
-
-    recipe = _recipe(args)
-    paths = [Path(each).expanduser() for each in args.files]
-    if not paths and (own := shelf.place(shelf.JUDGMENTS)).exists():
-        paths = [own]
-    distinct = {os.path.realpath(path): path for path in paths}.values()
-    judgments = [each for path in distinct for each in read_judgments(path)]
+    recipe, judgments = _recipe(args), files.judgments_in(args.files)
     out = Path(args.out).expanduser() if args.out else shelf.place(shelf.TEXT_MODEL)
     began = time.monotonic()
     with tables.progress() as show:

@@ -1,6 +1,7 @@
 import argparse
 
 from amends.cli import terminal
+from amends.cli.prefs import files
 from amends.preference import choosing
 
 
@@ -14,9 +15,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    model = choosing.model_in_use() if args.model is None else choosing.use(args.model)
+    earlier = choosing.model_in_use()
+    model = earlier if args.model is None else choosing.use(args.model)
     if args.json:
         terminal.emit({"in_use": model.name})
     else:
         terminal.say(f"`amends recover` ranks by {model.name}.")
+        files.say_what_is_replaced(earlier, model)
     return 0

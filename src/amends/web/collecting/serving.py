@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from amends.core.errors import UsageError
 from amends.preference.judgment_files import append_judgments
 from amends.preference.picking import Picker
 from amends.preference.records import Scenario
@@ -32,7 +31,6 @@ def collecting(
 ) -> Iterator[Collection]:
     """The server has the address that it had the last time for `out`, if it can."""
     rater = rater if rater is None else checked_name(rater)
-    _check_names(scenarios)
     with (drawer := Drawer(out)).owned():
         last = drawer.address() or Address(new_token())
         with listen(port, last.port) as listener:
@@ -41,14 +39,3 @@ def collecting(
             desk.judgments()
             drawer.keep_address(Address(last.token, listener.getsockname()[1]))
             yield Collection(Server(application(desk, rater), listener, last.token), desk)
-
-
-def _check_names(scenarios: Sequence[Scenario]) -> None:
-    """Such a name is read back from a table as another, so its pair would be asked for ever."""
-    for scenario in scenarios:
-        for name in (scenario.id, *(each.name for each in scenario.options)):
-            if not name or name != name.strip():
-                raise UsageError(
-                    f"In the scenario {scenario.id[:80]!r}, the name {name[:80]!r} is empty, or "
-                    "begins or ends with a space. Rename it."
-                )
