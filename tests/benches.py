@@ -1,10 +1,10 @@
 """Driving `amends bench`, and small suites to drive it on."""
 
 import json
-import subprocess
 from pathlib import Path
 from textwrap import dedent
 
+import forks
 from project import AMENDS
 
 from amends.bench.playing import Casting, Take, play
@@ -52,8 +52,7 @@ def command(*arguments):
 
 
 def bench(*arguments, code=0, **options):
-    options = {"stdin": subprocess.DEVNULL, "timeout": 900} | options
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, **options)
+    done = forks.run(command(*arguments), **{"timeout": 900} | options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr
     return done

@@ -11,12 +11,13 @@ import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 
+import forks
 import psutil
 from oracle import state_of
 
 import amends
 
-AMENDS = [sys.executable, "-m", "amends"]
+AMENDS = forks.AMENDS
 SERVER = """import os, socket, sys
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
 while True: listener.accept()[0].send(os.getcwdb())"""
@@ -76,10 +77,7 @@ class Project:
         return [*self.prefix, *AMENDS, "-C", str(self.path), *map(str, arguments)]
 
     def cli(self, *arguments, code=0, **options):
-        options = {"stdin": subprocess.DEVNULL} | options
-        done = subprocess.run(
-            self.command(*arguments), capture_output=True, errors="replace", timeout=120, **options
-        )
+        done = forks.run(self.command(*arguments), timeout=120, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert "fault of its own" not in done.stderr, done.stderr
         assert code in (None, done.returncode), done.stdout + done.stderr

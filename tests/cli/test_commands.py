@@ -3,9 +3,12 @@
 import os
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 from project import AMENDS, lines
+
+from amends.cli.main import COMMANDS
 
 
 @pytest.fixture
@@ -132,7 +135,9 @@ def test_doctor_says_what_is_missing_and_fails_on_what_is_needed(recorded):
 
 
 def test_the_demo_recovers_and_refuses_a_folder_in_use(project, tmp_path):
-    assert "FAILED" not in subprocess.check_output([*AMENDS, "demo", "--dir", "d"], text=True)
+    project.cli("prefs", "use", Path(__file__).parents[1] / "preference/formats/1/model.json")
+    said = subprocess.check_output([*AMENDS, "demo", "--dir", "d"], text=True)
+    assert ("FAILED" in said, "Ranked by the stated prior" in said) == (False, True)
     assert len(os.listdir(tmp_path / "d/interviews")) == 24
     assert "in use" in project.cli("demo", "--dir", "d", code=2).stderr
 
@@ -142,3 +147,8 @@ def test_secrets_are_hidden_in_labels_and_in_files_of_any_name(project):
     shown = project.cli("show", 1).stdout
     assert "API_KEY=" in shown
     assert "hunter" not in shown
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_loads_in_a_fresh_process(command):
+    assert "usage:" in subprocess.check_output([*AMENDS, command, "--help"], text=True)

@@ -1,0 +1,109 @@
+"""Commands in processes that are forked from one with Amends imported.
+
+Importing is most of a short command's time. Each command still has a process of its own, with
+its own variables, folder, streams and exit code. AMENDS_FRESH=1 starts every one anew.
+"""
+
+import gc
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from functools import cache
+from importlib import import_module
+
+AMENDS = [sys.executable, "-m", "amends"]
+
+_AT_START = ("LANG", "LC_", "LD_", "PYTHON", "TZ")  # Python reads these once
+_BESIDES = (
+    "workspace.workspace",
+    "workspace.inquiry",
+    "bench.runner",
+    "llm.adviser",
+    "llm.responses",
+    "cli.bench.running",
+)
+_MAY_FORK = sys.platform == "linux" and not os.getenv("AMENDS_FRESH")
+_busy = threading.Lock()
+
+
+def run(line, *, timeout, **options):
+    """As `subprocess.run`, with no input and the output as text."""
+    environment = options.get("env", os.environ)
+    is_plain = line[:3] == AMENDS and options.keys() <= {"env"}
+    if _MAY_FORK and is_plain and _fixed(environment) == _FIXED and _busy.acquire(blocking=False):
+        try:
+            return _forked(line, dict(environment), timeout)
+        finally:
+            _busy.release()
+    options = {"stdin": subprocess.DEVNULL} | options
+    return subprocess.run(line, capture_output=True, errors="replace", timeout=timeout, **options)
+
+
+def _fixed(environment):
+    return {name: value for name, value in environment.items() if name.startswith(_AT_START)}
+
+
+_FIXED, _ENVIRONMENT = _fixed(os.environ), dict(os.environ)
+
+
+@cache
+def _parent():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-P", __file__], cwd="/", env=_ENVIRONMENT, **pipes)
+
+
+def _forked(line, environment, timeout):
+    with _memory_file() as out, _memory_file() as err:
+        streams = [f"/proc/{os.getpid()}/fd/{each.fileno()}" for each in (out, err)]
+        os.umask(mask := os.umask(0))
+        request = timeout, line[3:], environment, os.getcwd(), mask, streams
+        print(json.dumps(request), file=_parent().stdin, flush=True)
+        code = int(_parent().stdout.readline())
+        return subprocess.CompletedProcess(line, code, out.read(), err.read())
+
+
+def _memory_file():
+    return open(os.memfd_create("output"), errors="replace")
+
+
+def _serve():
+    from amends.cli.main import COMMANDS, main
+
+    for name in (*(f"cli.commands.{each}" for each in COMMANDS), *_BESIDES):
+        import_module(f"amends.{name}")
+    gc.freeze()
+    for timeout, *request in map(json.loads, sys.stdin):
+        if not (child := os.fork()):
+            _become(*request)
+            sys.exit(main())
+        print(_ending_of(child, timeout), flush=True)
+
+
+def _ending_of(child, timeout):
+    signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+    signal.alarm(timeout)
+    status = os.waitpid(child, 0)[1]
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    return os.waitstatus_to_exitcode(status)
+
+
+def _become(arguments, environment, folder, mask, streams):
+    for number, path in enumerate([os.devnull, *streams]):
+        os.dup2(opened := os.open(path, os.O_RDWR | os.O_APPEND), number)
+        os.close(opened)
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    os.umask(mask)
+    sys.argv[1:] = arguments
+    sys.path.insert(0, folder)
+    if tempfile := sys.modules.get("tempfile"):
+        tempfile.tempdir = None
+
+
+if __name__ == "__main__":
+    _serve()
