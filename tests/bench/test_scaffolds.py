@@ -181,6 +181,14 @@ def test_a_model_writes_scenarios_and_plans_and_its_repeats_are_left_out(amends_
         assert amends_cli("prefs", "plans", "--plans", 2, *model)["plans"] == 4
 
 
+def test_a_scenario_as_typed_reads_as_the_clean_one():
+    situation = {"category": "Security ", "severity": "HIGH", "urgent": "True", "reversible": False}
+    Path("s.jsonl").write_text(json.dumps({"id": 7, "text": "t", "situation": situation}))
+    (scenario,) = read_scenarios(Path("s.jsonl"))
+    assert scenario.id == "7"
+    assert scenario.situation.described() == "security, high, irreversible, urgent"
+
+
 @pytest.mark.parametrize(
     ("line", "said"),
     [

@@ -77,11 +77,7 @@ def write_account(stream: TextIO, found: Assessment) -> None:
     for note in found.notes:
         terminal.write(stream, note, "yellow")
     if inquiry.adviser and (spent := inquiry.adviser.spent).requests:
-        tokens = "its server counts no tokens"
-        if spent.input_tokens is not None and spent.output_tokens is not None:
-            tokens = f"{counted(spent.input_tokens, 'token')} in and {spent.output_tokens:,} out"
-        took = f"{counted(spent.requests, 'request')}, {spent.seconds:.1f} s"
-        terminal.write(stream, f"{spent.name}: {took}, {tokens}.", "dim")
+        terminal.write(stream, spent.described(), "dim")
 
 
 def document(found: Assessment, outcome: Outcome | None) -> dict[str, object]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from amends.core.errors import ModelError
+from amends.core.wording import counted
 from amends.llm.bounded_json import Json, encodable
 from amends.llm.chat import ChatClient
 from amends.llm.endpoints import Endpoint
@@ -37,6 +38,12 @@ class Spent:
     output_tokens: int | None = 0
     seconds: float = 0
     error: str | None = None
+
+    def described(self) -> str:
+        tokens = "its server counts no tokens"
+        if self.input_tokens is not None and self.output_tokens is not None:
+            tokens = f"{counted(self.input_tokens, 'token')} in and {self.output_tokens:,} out"
+        return f"{self.name}: {counted(self.requests, 'request')}, {self.seconds:.1f} s, {tokens}."
 
 
 class Adviser:

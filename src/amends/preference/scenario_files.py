@@ -105,7 +105,11 @@ def _scenario_in(line: str) -> Scenario:
     row = msgspec.json.decode(line, type=dict[str, object])
     if isinstance(number := row.get("format"), int) and number > FORMAT:
         raise ValueError(f"it is of format {number}, and needs a later Amends")
-    scenario = msgspec.convert(row, Scenario)
+    if isinstance(situation := row.get("situation"), dict):
+        row["situation"] = {key: str(value).strip().lower() for key, value in situation.items()}
+    if isinstance(row.get("id"), int):
+        row["id"] = str(row["id"])
+    scenario = msgspec.convert(row, Scenario, strict=False)
     # A table's cells are read without their padding, and a judgment must find its pair again.
     options = tuple(replace(o, name=o.name.strip(), frames=()) for o in scenario.options)
     scenario = replace(scenario, id=scenario.id.strip(), options=options)

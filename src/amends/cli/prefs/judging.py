@@ -130,8 +130,4 @@ def _write_report(judge: Judge, added: int, earlier: int, out: Path) -> None:
         swayed = f"{judge.swayed:,} of {added:,} ({judge.swayed / added:.0%})"
         terminal.say(f"The order of the plans changed the answer in {swayed}. Those are ties.")
     if (spent := judge.spent).requests:
-        tokens = "its server counts no tokens"
-        if spent.input_tokens is not None and spent.output_tokens is not None:
-            tokens = f"{counted(spent.input_tokens, 'token')} in and {spent.output_tokens:,} out"
-        took = f"{counted(spent.requests, 'request')}, {spent.seconds:.1f} s"
-        terminal.say(f"{spent.name}: {took}, {tokens}.", "dim")
+        terminal.say(spent.described(), "dim")
