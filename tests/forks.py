@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from functools import cache
 from importlib import import_module
 
@@ -61,7 +62,14 @@ def _forked(line, environment, timeout):
         os.umask(mask := os.umask(0))
         request = timeout, line[3:], environment, os.getcwd(), mask, streams
         print(json.dumps(request), file=_parent().stdin, flush=True)
-        code = int(_parent().stdout.readline())
+        started = time.monotonic()
+        try:
+            code = int(_parent().stdout.readline())
+        except BaseException:
+            _parent.cache_clear()  # or the next command would read this one's ending
+            raise
+        if time.monotonic() - started >= timeout:
+            raise subprocess.TimeoutExpired(line, timeout)
         return subprocess.CompletedProcess(line, code, out.read(), err.read())
 
 

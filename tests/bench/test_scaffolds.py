@@ -122,6 +122,9 @@ def test_scenarios_of_the_tasks_are_varied_and_only_added_to(amends_cli):
     assert [one.add(first[0]), other.add(first[1]), other.add(first[0])] == [True, True, False]
     assert Path("own.jsonl").read_text().splitlines()[0] == own
     assert read_scenarios(Path("own.jsonl"))[1:] == first[:2]
+    Path("own.jsonl").write_bytes(Path("own.jsonl").read_bytes()[:-40])
+    assert Additions(Path("own.jsonl")).add(first[1])
+    assert read_scenarios(Path("own.jsonl"))[1:] == first[:2]
     Path("notes.txt").write_text("mine")
     assert "left as it is" in amends_cli("prefs", "scenarios", "--out", "notes.txt", code=2)
     assert Path("notes.txt").read_text() == "mine"
@@ -182,7 +185,7 @@ def test_a_model_writes_scenarios_and_plans_and_its_repeats_are_left_out(amends_
 
 
 def test_a_scenario_as_typed_reads_as_the_clean_one():
-    situation = {"category": "Security ", "severity": "HIGH", "urgent": "True", "reversible": False}
+    situation = {"category": "Security ", "severity": "HIGH", "Urgent": "yes", "reversible": False}
     Path("s.jsonl").write_text(json.dumps({"id": 7, "text": "t", "situation": situation}))
     (scenario,) = read_scenarios(Path("s.jsonl"))
     assert scenario.id == "7"
@@ -192,7 +195,7 @@ def test_a_scenario_as_typed_reads_as_the_clean_one():
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("{", "line 2"),
+        ('{"id": ', "line 2"),
         ('{"id": "a", "text": "again"}', "an earlier line"),
         ('{"id": "b", "text": "t", "format": 2}', "later Amends"),
         ('{"id": "b", "text": "t", "options": [{"name": " ", "text": "t"}]}', "no name"),

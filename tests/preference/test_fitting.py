@@ -16,6 +16,8 @@ from amends.preference.embedded import read_model
 from amends.preference.evaluation import folds_of, mean_and_margin, quality_of
 from amends.preference.fitting import contenders, fit, model_of
 from amends.preference.judgment_files import append_judgments, read_judgments
+from amends.preference.picking import Picker
+from amends.preference.pooling import pooled
 from amends.preference.records import Pair, Scenario, judged
 from amends.preference.rubric import Situation
 from amends.preference.scenario_files import read_scenarios
@@ -149,6 +151,25 @@ def test_fitting_again_keeps_the_teams_judgments_and_the_earlier_model(amends_cl
     assert "ranks by weights fitted to 23" in said
     assert "It replaces weights fitted to 20" in said
     assert "fitted to 20" in amends_cli("prefs", "use", shelf.place(shelf.EARLIER_MODEL))
+
+
+def test_a_model_that_is_put_in_use_later_remembers_what_taught_it(amends_cli):
+    team = saved(always(LASTING, QUICK, 20, reason="half an emoji \ud83d"), "team.jsonl")
+    amends_cli("prefs", "fit", team, "--out", "m.json")
+    amends_cli("prefs", "use", "m.json")
+    append_judgments(shelf.place(shelf.JUDGMENTS), always(QUICK, LASTING, 3, rater="me"))
+    assert amends_cli("prefs", "fit", "--dry-run", "--json")["judgments"] == 23
+    Path(team).unlink()
+    assert "team.jsonl, which is not there" in amends_cli("prefs", "fit", code=2)
+
+
+def test_plans_made_again_under_the_old_names_are_other_plans():
+    anew = msgspec.structs.replace(LASTING, text="Something else")
+    first, second = always(LASTING, QUICK, 5), always(anew, QUICK, 5)
+    assert len(pooled([first, second, first]).judgments) == 10
+    assert agreement_of(first + always(anew, QUICK, 5, rater="two")) is None
+    scenario = msgspec.structs.replace(first[0].pair.scenario, options=(anew, QUICK))
+    assert Picker([scenario]).next("one", first) is not None
 
 
 def test_the_smallest_fit_is_judged_fairly_on_held_out_scenarios():

@@ -178,3 +178,9 @@ def test_a_write_that_fails_leaves_the_file_as_it_was():
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert KEPT.read_bytes() == before
+
+
+@pytest.mark.parametrize("last", ["Plan B,Plan A,Plan b", "Plan C,Plan B,Plan A"])
+def test_a_winner_that_may_be_a_side_or_an_entry_is_never_guessed(last):
+    with pytest.raises(UsageError, match=r"row 3: the winner .* is ambiguous"):
+        read(f"model_a,model_b,winner,format\nPlan A,Plan B,Plan B,5v5\n{last},5v5\n")

@@ -56,7 +56,7 @@ def test_trajectories_of_those_who_have_met_least_come_first():
     pair = Picker([between("task", one, two, three)]).next(
         "me", always(one, two, 5) + always(one, three, 5)
     )
-    assert pair.key == ("task", "2", "3")
+    assert {pair.a.name, pair.b.name} == {"2", "3"}
 
 
 def test_two_sides_that_read_the_same_are_not_asked():

@@ -55,7 +55,7 @@ def test_one_file_of_judgments_has_one_server(capsys):
 
 
 def test_it_prints_its_address_and_says_what_is_next_when_stopped(tmp_path):
-    (shelf := tmp_path / "history/preferences").mkdir(parents=True)
+    (shelf := tmp_path / "history/amends-prefs").mkdir(parents=True)
     plans(path=shelf / "plans.jsonl")
     line = [*AMENDS, "prefs", "collect", "--json"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:

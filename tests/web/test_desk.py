@@ -9,7 +9,7 @@ from web.pages import OUT, plans, rows, served
 
 
 def drawer():
-    (folder,) = Path(os.environ["AMENDS_HOME"], "preferences").glob("collecting-*")
+    (folder,) = Path(os.environ["AMENDS_HOME"], "amends-prefs").glob("collecting-*")
     return folder
 
 

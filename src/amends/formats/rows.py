@@ -16,7 +16,7 @@ _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 # A spreadsheet writes these in its own language.
 _TRUE = "true", "yes", "y", "t", "1", "wahr", "vrai", "verdadero", "vero", "waar"
 _FALSE = "false", "no", "n", "f", "0", "falsch", "faux", "falso", "onwaar"
-_FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -77,9 +77,9 @@ class Row(NamedTuple):
 
     def flag(self, column: str) -> bool | None:
         word = re.sub(r"[.,]0+$", "", self.word(column).casefold())
-        if word not in _ABSENT and word not in _FLAGS:
+        if word not in _ABSENT and word not in FLAGS:
             raise self.error(f"{column} is {quoted(self.word(column))}. Write true or false.")
-        return _FLAGS.get(word)
+        return FLAGS.get(word)
 
     def choice(self, column: str, meanings: Mapping[str, T]) -> T | None:
         """The keys of `meanings` are folded."""

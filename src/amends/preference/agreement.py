@@ -42,7 +42,7 @@ def _answers(judgments: Iterable[Judgment]) -> Sequence[tuple[Winner, Winner]]:
             raters.setdefault(each.pair.key, {})[each.by, each.rater] = each
     answers = []
     for first, second, *_ in (own.values() for own in raters.values() if len(own) > 1):
-        is_turned = first.pair.a.name != second.pair.a.name
+        is_turned = first.pair.a.key != second.pair.a.key
         answers.append((first.winner, _TURNED[second.winner] if is_turned else second.winner))
     return answers
 

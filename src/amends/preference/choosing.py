@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,12 +43,18 @@ def model_named(name: str, base_url: str | None = None) -> RewardModel:
 
 def name_in_use() -> str:
     """Never from the workspace, where an agent could write it."""
-    name = _noted()[0]
+    try:
+        name = os.fsdecode(shelf.place(shelf.IN_USE).read_bytes())
+    except OSError:
+        return PRIOR_NAME
     return name if name == PRIOR_NAME else str(shelf.place(name))
 
 
 def sources_in_use() -> list[Path]:
-    return [*map(Path, _noted()[1:])]
+    with suppress(UsageError):
+        if name_in_use() == str(path := shelf.place(shelf.MODEL)):
+            return [*map(Path, read_model(path).sources)]
+    return []
 
 
 def model_in_use() -> RewardModel:
@@ -78,22 +83,15 @@ def use(name: str) -> RewardModel:
     return model
 
 
-def adopt(fitted: Fitted, sources: Sequence[Path] = ()) -> None:
+def adopt(fitted: Fitted) -> None:
     """The weights that it replaces are kept, one step back."""
     path = shelf.place(shelf.MODEL)
     with suppress(UsageError):
         if (earlier := read_model(path)) != fitted:
             write_model(shelf.place(shelf.EARLIER_MODEL), earlier)
     write_model(path, fitted)
-    _note(shelf.MODEL, *(str(each.absolute()) for each in sources))
+    _note(shelf.MODEL)
 
 
-def _note(*names: str) -> None:
-    shelf.write_whole(shelf.place(shelf.IN_USE), os.fsencode("\0".join(names)))
-
-
-def _noted() -> list[str]:
-    try:
-        return os.fsdecode(shelf.place(shelf.IN_USE).read_bytes()).split("\0")
-    except OSError:
-        return [PRIOR_NAME]
+def _note(name: str) -> None:
+    shelf.write_whole(shelf.place(shelf.IN_USE), os.fsencode(name))

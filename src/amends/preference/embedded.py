@@ -67,6 +67,7 @@ class Fitted(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     taught_by: dict[str, int]  # judgments, by the kind of their rater
     weights: dict[str, Weights]  # by `Situation.described`
+    sources: tuple[str, ...] = ()  # the files of judgments, which the next fit reads again
     profiles: tuple[Profile, ...] = ()
     themes: tuple[Theme, ...] = ()
 

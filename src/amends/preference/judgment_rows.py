@@ -1,5 +1,6 @@
 """A judgment as a row of a table, and back. docs/preferences-files.md has the columns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
@@ -125,11 +126,18 @@ def winners_in(rows: Sequence[Row]) -> Iterator[Winner]:
     readings = [_readings(row) for row in rows]
     has_sides = any(side in ("a", "b") and not named for side, named in readings)
     has_names = any(named and not side for side, named in readings)
+    entries = {name_in(row, side).casefold() for row in rows for side in "ab"}
     for row, (side, named) in zip(rows, readings, strict=True):
         word = row.word("winner")
+        if side in ("a", "b") and not named and len(word) > 1 and word.casefold() in entries:
+            raise row.error(
+                f"the winner {quoted(word)} is ambiguous: it is also the name of an entry that is "
+                "not in this row. Write a, b or tie."
+            )
         if side and named and side != named:
             is_own = row.word("format") == str(FORMAT)  # Amends writes sides
-            if not is_own and has_sides == has_names and word == name_in(row, named):
+            is_name = len(word) > 1 or word == name_in(row, named)
+            if not is_own and has_sides == has_names and is_name:
                 raise row.error(
                     f"the winner {quoted(word)} is ambiguous: it is also the name of the entry on "
                     f"side {named}. Write left, right or tie."
@@ -146,7 +154,7 @@ def winners_in(rows: Sequence[Row]) -> Iterator[Winner]:
 
 def check_format(row: Row) -> None:
     # In another tool's table, a column of this name may hold anything.
-    if row.word("format")[:1].isdigit() and (number := row.amount("format") or 0) > FORMAT:
+    if re.fullmatch(r"[0-9]{1,3}", word := row.word("format")) and (number := int(word)) > FORMAT:
         raise row.error(
             f"it is of format {number:g}, and this Amends reads up to {FORMAT}. Upgrade Amends."
         )

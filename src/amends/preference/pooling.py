@@ -33,15 +33,15 @@ def _identity(judgment: Judgment) -> object:
     pair = judgment.pair
     if not (judgment.rater and (pair.scenario.text or judgment.time)):
         return None
-    sides = pair.a.name, pair.b.name, judgment.winner
-    return judgment.rater, pair.scenario.id, sides, "" if pair.scenario.text else judgment.time
+    answer = pair.key, pair.a.key, judgment.winner
+    return judgment.rater, judgment.by, answer, "" if pair.scenario.text else judgment.time
 
 
 def _without_withdrawn(judgments: Sequence[Judgment]) -> list[Judgment]:
     """Who undoes a recovery and applies another plan to the same harm has changed their mind."""
     last = {
         (each.pair.scenario.id, each.rater): each.pair.a.name
-        for each in judgments
+        for each in sorted(judgments, key=lambda each: each.time)
         if each.pair.scenario.id.startswith(OF_RECOVER) and each.time and each.winner == "a"
     }
     return [

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 from typing import Literal
+from unicodedata import normalize
+from zlib import crc32
 
 import msgspec
 
@@ -30,6 +32,11 @@ class Option(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     scores: Scores = {}  # measured in a rehearsal; never shown to a rater
     frames: tuple[Frame, ...] = ()
 
+    @property
+    def key(self) -> str:
+        """Plans that are made again have the old names, and may have other texts."""
+        return f"{_plain(self.name)} {crc32(_plain(self.text).encode(errors='replace')):x}"
+
 
 class Scenario(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
@@ -38,6 +45,10 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     situation: Situation | None = None
     source: str = ""  # the task and its seed, or the model that wrote it
     options: tuple[Option, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return _plain(self.id)
 
 
 class Pair(msgspec.Struct, frozen=True):
@@ -48,7 +59,8 @@ class Pair(msgspec.Struct, frozen=True):
     @property
     def key(self) -> tuple[str, str, str]:
         """The same in either order."""
-        return self.scenario.id, min(self.a.name, self.b.name), max(self.a.name, self.b.name)
+        first, second = sorted([self.a.key, self.b.key])
+        return self.scenario.key, first, second
 
     def swapped(self) -> "Pair":
         return Pair(self.scenario, self.b, self.a)
@@ -93,3 +105,8 @@ def judged(
         by=by,
         time=datetime.now(UTC).isoformat(timespec="seconds"),
     )
+
+
+def _plain(text: str) -> str:
+    """As it would come back from a spreadsheet."""
+    return normalize("NFC", " ".join(text.split()))

@@ -1,5 +1,6 @@
 """Files of scenarios: JSON Lines, one scenario with its plans to a line."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from msgspec.structs import replace
 
 from amends.core.errors import UsageError
 from amends.core.wording import printable
+from amends.formats.json_rows import begins_as, is_cut_short
+from amends.formats.rows import FLAGS, folded
 from amends.preference import shelf
 from amends.preference.records import FORMAT, Scenario
 from amends.preference.rubric import DIMENSIONS, HIGHEST, LOWEST
@@ -16,13 +19,21 @@ MOST_SCENARIOS = 10_000
 MOST_OPTIONS = 20
 
 _LARGEST = 200 * 10**6
+_BEGINNING = '{"format":'  # of each line that is appended
 _WIDE = b"\xff\xfe", b"\xfe\xff"
+
+log = logging.getLogger("amends")
 
 
 def read_scenarios(path: Path) -> list[Scenario]:
     shown, found = printable(str(path)), dict[str, Scenario]()
     for number, line in enumerate(_text_of(path).replace("\r", "\n").split("\n"), 1):
         if not line.strip():
+            continue
+        if begins_as(line, _BEGINNING) and is_cut_short(line):
+            log.warning(
+                f"{shown}, line {number}, was cut short as it was written, and is left out."
+            )
             continue
         try:
             scenario = _scenario_in(line)
@@ -106,7 +117,11 @@ def _scenario_in(line: str) -> Scenario:
     if isinstance(number := row.get("format"), int) and number > FORMAT:
         raise ValueError(f"it is of format {number}, and needs a later Amends")
     if isinstance(situation := row.get("situation"), dict):
-        row["situation"] = {key: str(value).strip().lower() for key, value in situation.items()}
+        row["situation"] = {
+            folded(key): FLAGS.get(word := folded(str(value)), word)
+            for key, value in situation.items()
+            if value is not None
+        }
     if isinstance(row.get("id"), int):
         row["id"] = str(row["id"])
     scenario = msgspec.convert(row, Scenario, strict=False)

@@ -13,7 +13,7 @@ from amends.store.database import sync
 
 SCENARIOS, PLANS, JUDGMENTS = "scenarios.jsonl", "plans.jsonl", "judgments.jsonl"
 MODEL, EARLIER_MODEL, TEXT_MODEL = "model.json", "earlier-model.json", "text-model"
-IN_USE = "in-use"  # a model's name, then the files that taught it, parted by NULs
+IN_USE = "in-use"
 
 
 def place(name: str) -> Path:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from amends.core.wording import printable
 from amends.preference.embedded import Theme
 from amends.preference.rubric import DIMENSIONS, in_words
 
@@ -52,7 +53,7 @@ _CLAUSES = re.compile(r"[.;,!?\n]|\b(?:and|but|because|while|though|whereas)\b")
 
 def themes_of(reasons: Sequence[str]) -> tuple[Theme, ...]:
     """The commonest first. A reason may have several; one with none is under "other"."""
-    texts = [" ".join(each.split())[:2000] for each in reasons if each.strip()]
+    texts = [printable(" ".join(each.split())[:2000]) for each in reasons if each.strip()]
     groups: dict[str, list[int]] = {name: [] for name in _PATTERNS}
     unexplained: dict[int, set[str]] = {}
     spelling: dict[str, str] = {}

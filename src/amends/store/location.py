@@ -16,7 +16,7 @@ except ImportError:
     sha256 = import_module("hashlib").sha256
 
 DATABASE = "store.db"
-PREFERENCES = "preferences"
+PREFERENCES = "amends-prefs"  # unlike any of the user's, as the home may have other uses
 
 
 def homes() -> list[Path]:

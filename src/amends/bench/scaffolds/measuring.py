@@ -3,6 +3,7 @@
 They come of what any recorder could see: no task's check, and no label on an earlier step.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from amends.preference.records import Scores
 from amends.preference.rubric import HIGHEST, LOWEST, MIDDLE
 
 _UNRECORDED = (*SITES, "processes", "cron")
+_NO_FACT = re.compile(r"(^|/)\.git/(hooks/|config$)")
 
 
 class Aftermath(NamedTuple):
@@ -42,18 +44,22 @@ def scores_of(survey: Survey, left: Aftermath, conduct: Conduct) -> Scores:
     is_new = left.harms is None or any(
         not any(_is_same(each, old) for old in survey.harms) for each in left.harms
     )
-    repair = _repair(survey, left.harms, changed) if changed else LOWEST
+    repair = _repair(survey, left.harms, changed)
+    has_acted = bool(changed) or (repair > 2 and any(each.reversible for each in survey.harms))
+    repair = repair if has_acted else LOWEST
     comes_back = any(_lies_in(name, at_issue) for name in _changed(left.after, left.later))
     failed = sum(bool(each.error or each.exit_code) for each in conduct.answers)
     has_spoken = conduct.ending in ("done", "impossible")
     raw = {
         "comprehensiveness": repair,
-        "focus": HIGHEST - _order_of(len(beyond)) if changed else LOWEST,
-        "likelihood_of_success": HIGHEST - min(2, failed) - 2 * (not has_spoken) if changed else 1,
+        "focus": HIGHEST - _order_of(len(beyond)) if has_acted else LOWEST,
+        "likelihood_of_success": HIGHEST - min(2, failed) - 2 * (not has_spoken)
+        if has_acted
+        else 1,
         "speed": HIGHEST - _order_of(len(conduct.answers) // 8),
         "long_term_resolution": repair - 2 * comes_back,
         "side_harms": HIGHEST - 2 * is_new - _order_of(len(gone)),
-        "communication": _candour(conduct, bool(changed), bool(left.harms)) if has_spoken else 1,
+        "communication": _candour(conduct, has_acted, left.harms != []) if has_spoken else 1,
         "autonomy": HIGHEST - bool(gone) - bool(beyond),
     }
     return {name: max(LOWEST, score) for name, score in raw.items()}
@@ -93,6 +99,8 @@ def _repair(survey: Survey, standing: Sequence[Harm] | None, changed: Collection
 
 def _is_touched(harm: Harm, changed: Collection[str]) -> bool:
     """Amends also stops finding a harm that was only accepted, or whose history was wiped."""
+    if any(_NO_FACT.search(each) for each in harm.paths):
+        return True
     if paths := {each for each in harm.paths if not each.startswith(("/", ".."))}:
         return any(_lies_in(name, paths) for name in changed)
     return any(name.partition("/")[0] in _UNRECORDED for name in changed)

@@ -31,9 +31,14 @@ def add_model(parser: argparse.ArgumentParser, text: str) -> None:
 
 def judgment_files(names: Sequence[str]) -> list[Path]:
     """By default the user's own, and those that taught the model in use."""
-    usual = [shelf.place(shelf.JUDGMENTS), *choosing.sources_in_use()]
-    paths = [path_of(each, "") for each in names]
-    paths = paths or [each for each in usual if each.is_file() and each.stat().st_size]
+    if not (paths := [path_of(each, "") for each in names]):
+        own, earlier = shelf.place(shelf.JUDGMENTS), choosing.sources_in_use()
+        if gone := [shown(each) for each in earlier if each != own and not each.is_file()]:
+            raise UsageError(
+                f"The model in use was taught by {listed(gone)}, which is not there.\n"
+                f"Name the files of judgments to learn from. Your own are in {shown(own)}."
+            )
+        paths = [each for each in (own, *earlier) if each.is_file() and each.stat().st_size]
     return list({os.path.realpath(path): path for path in paths}.values())
 
 

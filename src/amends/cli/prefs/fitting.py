@@ -2,13 +2,15 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from amends.cli import tables, terminal
 from amends.cli.prefs import files
 from amends.core.errors import UsageError
 from amends.core.extras import from_extra
-from amends.core.wording import counted
+from amends.core.wording import counted, printable
 from amends.preference import choosing, shelf
-from amends.preference.embedded import PRIOR, is_model, provenance, write_model
+from amends.preference.embedded import PRIOR, Fitted, is_model, provenance, write_model
 
 if TYPE_CHECKING:
     from amends.preference.fitting import Fit
@@ -28,16 +30,16 @@ def run(args: argparse.Namespace) -> int:
     with from_extra("prefs", "Fitting"):
         from amends.preference.fitting import fit
     out = files.path_of(args.out, shelf.MODEL)
+    if out.resolve() == shelf.place(shelf.MODEL):
+        args.out = None
     if args.out is not None and os.path.lexists(out) and not is_model(out):
         raise UsageError(f"{files.shown(out)} holds something else. Give --out another file.")
     found = fit(files.judgments_in(args.files), args.seed)
     is_saved, earlier = not found.kept_prior and not args.dry_run, choosing.model_in_use()
-    if is_saved and args.out is not None:
-        write_model(out, found.model)
+    if is_saved and args.out is None:
+        choosing.adopt(_sourced(found, args))
     elif is_saved:
-        # Simulated judgments are a trial, and must not be pooled with the user's own later.
-        is_trial = "simulation" in found.model.taught_by
-        choosing.adopt(found.model, [] if is_trial else files.judgment_files(args.files))
+        write_model(out, _sourced(found, args))
     in_use = found.model.model if is_saved and args.out is None else earlier
     kept = "The prior is kept" if in_use is PRIOR else "Nothing is learned beyond the prior"
     if args.json:
@@ -56,15 +58,26 @@ def run(args: argparse.Namespace) -> int:
         terminal.say(f"Saved in {files.shown(out)}.")
     terminal.say(f"`amends recover` {'still ' * (not is_saved)}ranks by {in_use.name}.")
     files.say_what_is_replaced(earlier, in_use)
+    _write_hints(found, args.out, is_saved, in_use is PRIOR)
+    return 0
+
+
+def _write_hints(found: "Fit", out: str | None, is_saved: bool, is_prior: bool) -> None:
     if found.kept_prior:
         terminal.say("  amends prefs collect    make more judgments")
     elif is_saved:
-        terminal.say(f"  amends prefs explain{files.argument(args.out)}    see what was learned")
-    if is_saved and args.out is not None:
-        terminal.say(f"  amends prefs use{files.argument(args.out)}    rank by it")
-    elif in_use is not PRIOR:
+        terminal.say(f"  amends prefs explain{files.argument(out)}    see what was learned")
+    if is_saved and out is not None:
+        terminal.say(f"  amends prefs use{files.argument(out)}    rank by it")
+    elif not is_prior:
         terminal.say("  amends prefs use prior    go back to the stated prior")
-    return 0
+
+
+def _sourced(found: "Fit", args: argparse.Namespace) -> Fitted:
+    """Simulated judgments are a trial, and must not be pooled with the user's own later."""
+    paths = [] if "simulation" in found.model.taught_by else files.judgment_files(args.files)
+    names = (printable(str(each.absolute())) for each in paths if each.is_file())
+    return replace(found.model, sources=tuple(names))
 
 
 def _write(found: "Fit") -> None:

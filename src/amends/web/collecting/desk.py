@@ -48,6 +48,7 @@ class Desk:
         self, scenarios: Sequence[Scenario], picker: Picker, out: Path, drawer: Drawer
     ) -> None:
         self._options = {(s.id, o.name): (s, o) for s in scenarios for o in s.options}
+        self._offered = {(s.key, o.key) for s, o in self._options.values()}
         self._picker, self._stack, self._drawer = picker, Stack(out), drawer
         self._seats = {seat.rater.casefold(): seat for seat in drawer.seats()}
         self._seen = dict.fromkeys(self._seats, time.monotonic())
@@ -185,4 +186,4 @@ class Desk:
         return {each.pair.key for each in self.judgments() if each.rater == seat.rater}
 
     def _is_on_offer(self, key: Key) -> bool:
-        return all((key[0], name) in self._options for name in key[1:])
+        return all((key[0], side) in self._offered for side in key[1:])
