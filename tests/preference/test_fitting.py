@@ -81,6 +81,13 @@ def test_a_taste_against_the_prior_leaves_the_dimensions_never_asked_about_as_th
     assert favourite(model, USUAL, option("harms", side_harms=1), option("plain")) == "plain"
 
 
+def test_many_ties_do_not_hide_a_taste_that_is_plain_in_the_rest():
+    slow, harmful = option("slow", speed=1), option("harmful", side_harms=1, focus=1)
+    ties = [msgspec.structs.replace(each, winner="tie") for each in always(QUICK, harmful, 200)]
+    assert favourite(model_of(always(slow, QUICK, 6) + ties)[0], USUAL, QUICK, slow) == "slow"
+    assert model_of(ties)[1] is not None
+
+
 def test_coin_tosses_keep_the_prior():
     kept = []
     for seed in range(8):

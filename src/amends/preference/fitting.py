@@ -86,23 +86,28 @@ def believed(judgments: Sequence[Judgment]) -> tuple[Posterior, str | None]:
             f"there is too little data: {counted(telling, 'judgment')} of plans whose scores "
             f"differ, and a fit needs {LEAST_JUDGMENTS}"
         )
-    if (belief := _convincing(tally)).slack is posterior.HELD:
+    if (belief := _convincing(judgments)).slack is posterior.HELD:
         return belief, "the judgments agree with it, or are too few for their noise to move it"
     return belief, None
 
 
-def _convincing(tally: Tally, *, by_situation: bool = True) -> Posterior:
+def _convincing(judgments: Sequence[Judgment], *, by_situation: bool = True) -> Posterior:
+    tally = tally_of(judgments, by_situation=by_situation)
     held = posterior.fitted(tally, posterior.HELD)
     best = posterior.best_fitted(tally, by_situation=by_situation)
     # Against the prior alone, noise would win with weights near zero, which rank at random.
-    coin = math.log(0.5) * tally.counts.sum()
-    return best if best.evidence >= max(held.evidence, coin) + _CONVINCING else held
+    # A coin foretells ties perfectly, so they would hide a taste that is plain in the rest.
+    decided = tally_of([j for j in judgments if j.winner != "tie"], by_situation=by_situation)
+    over_coin = (
+        posterior.fitted(decided, best.slack).evidence - math.log(0.5) * decided.counts.sum()
+    )
+    return best if min(best.evidence - held.evidence, over_coin) >= _CONVINCING else held
 
 
 def contenders(taught: Sequence[Judgment]) -> dict[str, Callable[[Sequence[Judgment]], Array]]:
     """Each gives the chances that a wins. The prior's are scaled to the judgments, to be fair."""
-    fitted, prior = _convincing(tally := tally_of(taught)), posterior.fitted(tally, posterior.HELD)
-    fixed = _convincing(tally_of(taught, by_situation=False), by_situation=False)
+    fitted, fixed = _convincing(taught), _convincing(taught, by_situation=False)
+    prior = posterior.fitted(tally_of(taught), posterior.HELD)
     return {
         "fitted": lambda asked: fitted.chances(rows_of(asked)),
         "fixed": lambda asked: fixed.chances(rows_of(asked, by_situation=False)),
