@@ -11,12 +11,16 @@ TORCH_INDEX ?= $(if $(PIP_FIND_LINKS),,--index-url https://download.pytorch.org/
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: test-train benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: pytest test-train benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
 
-test: packages lint
+# The linters use one core, so they run beside the tests.
+test: packages $(READY)
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: $(READY)
 	$(BIN)/python -m compileall -q src
 	$(MAY_MOUNT) $(BIN)/pytest -q -n auto --dist worksteal
 
@@ -100,7 +104,10 @@ constraints:
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Amends needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	@# uv is three times as fast, but does not read pip's settings, such as a mirror.
+	$(BIN)/pip install -q uv && \
+	  $(BIN)/uv pip install -q --python .venv --compile-bytecode -c constraints.txt -e ".[dev]" || \
+	  $(BIN)/pip install -q -c constraints.txt -e ".[dev]"
 	@touch $@
 
 $(TRAIN)/.ready: pyproject.toml constraints.txt

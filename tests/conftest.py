@@ -24,6 +24,11 @@ settings.load_profile("quick")
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core has a test of its own
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no core is left with them alone at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_model.py", "test_crashes.py"))
+
+
 @pytest.fixture(autouse=True)
 def _private_home(tmp_path, monkeypatch):
     """No test can reach the real home folder or a real history."""

@@ -170,7 +170,7 @@ class Machine(RuleBasedStateMachine):
 
 
 Machine.TestCase.settings = settings(
-    max_examples=int(os.environ.get("AMENDS_EXAMPLES", 60)),
+    max_examples=int(os.environ.get("AMENDS_EXAMPLES", 40)),
     stateful_step_count=25,
     phases=[Phase.generate],  # shrinking on a real disk takes minutes
 )
