@@ -13,8 +13,8 @@ from amends.core.wording import counted
 from amends.preference import shelf
 from amends.preference.judge import Judge
 from amends.preference.judgment_files import append_judgments, read_judgments
-from amends.preference.passages import words_of
 from amends.preference.records import Judgment, Scenario
+from amends.preference.scenario_files import read_scenarios
 from amends.store import locks
 
 _PATIENCE = 3  # failures in a row
@@ -90,14 +90,9 @@ def _judge_all(args: argparse.Namespace, judge: Judge, scenarios: list[Scenario]
 
 
 def _readable(path: Path) -> list[Scenario]:
-    from amends.preference.scenario_files import read_scenarios
-
     scenarios = [each for each in read_scenarios(path) if len(each.options) > 1]
     if not scenarios:
         raise UsageError(f"No scenario in {path} has two plans.\n  amends prefs plans    make them")
-    for each in scenarios:
-        if not all(map(words_of, each.options)):
-            raise UsageError(f"In {path}, a plan of {each.id[:100]!r} has no text. Give it one.")
     return scenarios
 
 
