@@ -9,6 +9,7 @@ from pathlib import Path
 
 from amends.cli import options, tables, terminal
 from amends.core.errors import ModelError, UsageError
+from amends.core.extras import from_extra
 from amends.core.wording import counted
 from amends.preference import shelf
 from amends.preference.judge import Judge
@@ -99,7 +100,8 @@ def _readable(path: Path) -> list[Scenario]:
 def _judgments(
     judge: Judge, scenarios: Sequence[Scenario], earlier: Sequence[Judgment], seed: int
 ) -> Iterator[Judgment]:
-    from amends.preference.picking import Picker
+    with from_extra("prefs", "Choosing the pairs"):
+        from amends.preference.picking import Picker
 
     picker, judgments = Picker(scenarios, seed=seed), list(earlier)
     passed, failures, failure = set[tuple[str, str, str]](), 0, None
