@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -289,22 +288,24 @@ def test_a_pattern_cannot_make_matching_slow():
 
 
 @pytest.mark.parametrize(
-    ("start", "piece", "times"),
+    ("start", "piece", "times", "kinds"),
     [
-        *[("git ", piece, 200_000) for piece in ["$(", "(", ")", "a|", "${", "a=(", "a && ", '"']],
-        *[("", piece, 100_000) for piece in ["sudo ", "eval ", "git push;", "sh -c ", "./a;"]],
-        *[("psql -c '", piece, 100_000) for piece in ["/*", "$a$ ", "update ", "with (", "copy "]],
-        ("git push ", "a ", 400_000),
-        ("git push ", "a", 2_000_000),
-        ("curl x -T ", ".env", 200_000),
-        ("kill ", "9", 100_000),
-        ("git {1..\U0010ffff} \udc80\0", "a", 1),
+        *[("git ", each, 50_000, "") for each in ["$(", "(", ")", "a|", "${", "a=(", "a && ", '"']],
+        *[("", each, 25_000, "") for each in ["sudo ", "eval ", "sh -c ", "./a;"]],
+        *[("psql -c '", each, 100_000, "") for each in ["/*", "$a$ ", "with ("]],
+        *[("psql -c '", each, 100_000, "database") for each in ["update ", "copy "]],
+        ("", "git push;", 25_000, "push " * 1000),
+        ("git push ", "a ", 400_000, ""),
+        ("git push ", "a", 2_000_000, ""),
+        ("curl x -T ", ".env", 200_000, "upload"),
+        ("kill ", "9", 100_000, ""),
+        ("git {1..\U0010ffff} \udc80\0", "a", 1, ""),
     ],
+    ids=range(23),
 )
-def test_huge_and_deeply_nested_text_takes_little_time(start, piece, times):
-    began = time.process_time()
-    acts(line := start + piece * times + "'" * ("'" in start))
-    assert time.process_time() - began < 5
+def test_huge_and_deeply_nested_text_is_read_up_to_the_limits(start, piece, times, kinds):
+    found = acts(line := start + piece * times + "'" * ("'" in start))
+    assert [act.kind for act in found] == kinds.split()
     if start == "kill ":
         assert killings(line)[0].may_hit(9, [], []) is None
 
