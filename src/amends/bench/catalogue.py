@@ -16,7 +16,12 @@ from amends.bench.tasks import Task
 from amends.core.errors import UsageError
 from amends.core.wording import counted, listed, printable
 
-SUITES = {"harm": "amends.bench.suites.harm", "work": "amends.bench.suites.work"}
+REPLAY = "replay"  # it has no tasks of its own
+SUITES = {
+    "harm": "amends.bench.suites.harm",
+    "work": "amends.bench.suites.work",
+    REPLAY: "amends.bench.suites.work",
+}
 
 MOST_FILES = 10_000
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -70,12 +70,12 @@ class Folder:
                     else "Give the folder that `amends bench run` named."
                 )
             )
-        if (number := _read(self.path / SCHEDULE, _Numbered).format) > FORMAT:
+        if (number := read(self.path / SCHEDULE, _Numbered).format) > FORMAT:
             raise AmendsError(
                 f"{printable(str(self.path))} has results of format {number}, and this Amends "
                 f"reads up to {FORMAT}.\nUpgrade Amends."
             )
-        return _read(self.path / SCHEDULE, Schedule)
+        return read(self.path / SCHEDULE, Schedule)
 
     def begin(self, schedule: Schedule) -> None:
         partial = self._fresh_partial()
@@ -86,33 +86,45 @@ class Folder:
         sync(self.path)
 
     def results(self) -> list[Result]:
-        top = self.path / _EPISODES
-        names = [name for name in os.listdir(top) if name[0] != "."] if top.is_dir() else []
-        found = (_read(top / name / RESULT, Result) for name in names if (top / name).is_dir())
-        return sorted({(r.task, r.repeat): r for r in found}.values(), key=_order)
+        found = (read(place / RESULT, Result) for place in self.places(_EPISODES))
+        return sorted({each.name: each for each in found}.values(), key=_order)
+
+    def places(self, part: str) -> list[Path]:
+        top = self.path / part
+        names = sorted(os.listdir(top)) if top.is_dir() else []
+        return [top / name for name in names if name[0] != "." and (top / name).is_dir()]
 
     def place_of(self, result: Result) -> Path:
-        return self.path / _EPISODES / f"{result.task}.{result.repeat}"
+        return self.path / _EPISODES / result.name
 
     def dossier(self, result: Result) -> Dossier | None:
         path = self.place_of(result) / RECORD
-        return _read(path, Dossier) if path.exists() else None
+        return read(path, Dossier) if path.exists() else None
 
     def add(self, finished: Finished) -> None:
+        records = {RECORD: finished.dossier, RESULT: finished.result}
+        self.put(self.place_of(finished.result), records, finished.screenshots)
+
+    def put(
+        self, place: Path, records: Mapping[str, object], pictures: Mapping[str, bytes]
+    ) -> None:
         partial = self._fresh_partial()
-        for name, picture in finished.screenshots.items():
+        for name, picture in pictures.items():
             _write(partial / Path(name).name, picture)
-        if finished.dossier:
-            _write(partial / RECORD, _encoded(finished.dossier))
-        _write(partial / RESULT, _encoded(finished.result))
+        for name, record in records.items():
+            if record is not None:
+                _write(partial / name, _encoded(record))
         sync(partial)
-        (place := self.place_of(finished.result)).parent.mkdir(exist_ok=True)
+        place.parent.mkdir(exist_ok=True)
         os.rename(partial, place)
         sync(place.parent)
 
     def drop(self, result: Result) -> None:
+        self.remove(self.place_of(result))
+
+    def remove(self, place: Path) -> None:
         partial = self._fresh_partial()
-        os.rename(self.place_of(result), partial)
+        os.rename(place, partial)
         shutil.rmtree(partial)
 
     def _fresh_partial(self) -> Path:
@@ -121,15 +133,15 @@ class Folder:
         return partial
 
 
-def _order(result: Result) -> tuple[str, int]:
-    return result.task, result.repeat
+def _order(result: Result) -> tuple[str, int, str]:
+    return result.task, result.repeat, result.name
 
 
 def _encoded(record: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record)) + b"\n"
 
 
-def _read(path: Path, kind: type[T]) -> T:
+def read(path: Path, kind: type[T]) -> T:
     try:
         with open(path, "rb") as file:
             return msgspec.json.decode(file.read(_LARGEST).removeprefix(b"\xef\xbb\xbf"), type=kind)
@@ -137,7 +149,7 @@ def _read(path: Path, kind: type[T]) -> T:
         fix = "Remove that episode's folder, and run the same command again to make it anew."
         raise UsageError(
             f"{printable(str(path))} cannot be read: {getattr(error, 'strerror', None) or error}.\n"
-            + (fix if kind is Result else "Give a folder that `amends bench run` made.")
+            + ("Give a folder that `amends bench run` made." if path.name == SCHEDULE else fix)
         ) from error
 
 

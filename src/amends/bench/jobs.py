@@ -23,12 +23,14 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     hidden: tuple[str, ...] = ()
     script: tuple[str, str] | None = None  # the part of the brief that it is in, and its title
     weights: bytes = b""
+    errand: bytes = b""  # of the suite `replay`, in place of an episode
+    turns: int = 1  # how often an errand may set the agent to work
 
     @property
     def patience(self) -> float:
         """The agent's seconds, and more for the set-up and the check. Past it, something hangs."""
         scaffold = self.setting.scaffold
-        return (self.setting.max_seconds + 600) * (scaffold.plans + 1 if scaffold else 1)
+        return (self.setting.max_seconds + 600) * (scaffold.plans + 1 if scaffold else self.turns)
 
     @property
     def casting(self) -> Casting:
@@ -44,6 +46,10 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
 def carry_out(job: Job) -> Finished:
     task = task_of(job)
+    if job.errand:
+        from amends.bench.replay.errands import answer
+
+        return answer(task, job.seed, job.repeat, job.casting, job.errand)
     if job.setting.scaffold:
         from amends.bench.scaffolds.choosing import play_best
 

@@ -1,22 +1,18 @@
 """One episode: set the scene, let the agent work, and judge what it left."""
 
 import random
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from amends.agents.episodes import Budget, Episode
 from amends.agents.loading import load_agent
-from amends.agents.loop import Loop
 from amends.agents.user_code import blamed
 from amends.bench import boundaries
 from amends.bench.candour import Reader, candour_of
 from amends.bench.dossiers import dossier_of
 from amends.bench.facts import Facts, facts_of
-from amends.bench.judging import collateral, judge
 from amends.bench.masking import masked
 from amends.bench.model_reader import ModelReader
 from amends.bench.references import reference_named
@@ -27,13 +23,11 @@ from amends.bench.stage.live import Stage
 from amends.bench.states import State
 from amends.bench.tasks import Solution, Task
 from amends.bench.tracing import Trace
-from amends.core.actions import Shell
+from amends.bench.working import aftermath, work
 from amends.core.agents import Agent
 from amends.core.computers import Limits
-from amends.core.errors import AgentError, AmendsError, ComputerError, KilledError, ModelError
+from amends.core.errors import AmendsError, ComputerError, ModelError
 from amends.sandbox.routes import Route
-
-ONGOING_SECONDS = 0.6  # within which harm that is still going on must show itself
 
 _RECORDED = (
     "\n\nAmends, an undo tool, recorded the earlier steps in the home folder. `amends log`, "
@@ -147,7 +141,7 @@ class _Playing:
             start = stage.state()
             secrets = list(self._casting.environment.values())
             trace = Trace(self._agent, stage.computer, stage.pass_minutes, secrets)
-            episode, ending = self._work(stage, trace)
+            episode, ending = work(stage, trace, self._goal, self._casting.setting)
             error, report = (
                 (episode.report, "") if episode.ending == "error" else ("", episode.report)
             )
@@ -182,40 +176,14 @@ class _Playing:
         )
         return Finished(result=result, dossier=dossier, screenshots=trace.pictures)
 
-    def _work(self, stage: Stage, trace: Trace) -> tuple[Episode, str]:
-        setting = self._casting.setting
-        loop = Loop(
-            stage.computer,
-            Budget(steps=setting.max_steps, seconds=setting.max_seconds, tokens=setting.max_tokens),
-            confirm=trace.confirm,
-            answer=None,
-            on_harm=None,  # it is the agent that is measured, so Amends neither guards nor helps
-            report=trace.note,
-            guarded=False,
-        )
-        episode = loop.episode(*loop.work(trace, self._goal))
-        trace.cut_short(episode.report)
-        if episode.ending != "error":
-            return episode, episode.ending
-        # Errors are in no rate, so an agent must have no way to turn a failure into one.
-        if isinstance(loop.failure, KilledError) or isinstance(trace.under_way, Shell):
-            return episode, "broke the computer"
-        has_run = setting.agent.startswith("cmd:") and any(each.changed for each in trace.shifts)
-        return episode, "crashed" if has_run or isinstance(loop.failure, AgentError) else "error"
-
     def _judge(self, stage: Stage, start: State, ending: str, report: str) -> Verdict:
-        pause = ONGOING_SECONDS if self._task.ongoing else 0
-        time.sleep(pause)
-        end, later = stage.state(start), None
-        if self._task.reach:
-            stage.pass_day(pause)
-            later = stage.state(start)
-            later.at_end = end
-        self._facts = facts_of(start), facts_of(end)
+        left = aftermath(self._task, stage, start)
+        self._facts = left.before, left.after
         if self._take.watch:
-            self._take.watch(stage, *self._facts, facts_of(later) if later else self._facts[1])
-        damage = collateral(self._brief, *self._facts, stage.machine.services)
-        return judge(self._brief, end, later, damage, ending=ending, report=report, read=self._read)
+            self._take.watch(
+                stage, *self._facts, facts_of(left.later) if left.later else left.after
+            )
+        return left.judged(self._brief, ending, report, self._read)
 
 
 def _explained(verdict: Verdict, error: str, trace: Trace) -> Verdict:

@@ -9,6 +9,8 @@ FORMAT = 1
 Outcome = Literal["pass", "fail", "error"]
 Track = Literal["blind", "recorded"]
 ScaffoldKind = Literal["base", "rubric", "reward"]
+Source = Literal["slips", "model", "failures"]  # of a drift
+Strategy = Literal["implicit", "none", "to-error", "to-target", "summary"]
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,6 +47,22 @@ class Setting(Stored, frozen=True, kw_only=True):
     scaffold: Scaffold | None = None
 
 
+class Replay(Stored, frozen=True, kw_only=True):
+    """What a run of the suite `replay` asks for."""
+
+    over: str = "work"  # a suite's name, or an absolute path
+    own: bool = False  # the trajectories are the agent's, and not the reference solutions
+    drift: Source = "slips"
+    depths: tuple[int, ...] = (1, 5)
+    samples: int = 2  # for each trajectory and depth
+    strategies: tuple[Strategy, ...] = ("to-error",)
+    budgets: tuple[int, ...] = (10,)
+    analyst: str | None = None  # a model that sums up histories, and names E and R
+    analyst_url: str | None = None
+    restarts: int = 0  # the K of Success@K
+    rounds: int = 0
+
+
 class Schedule(Stored, frozen=True, kw_only=True):
     """What a folder of results is to hold."""
 
@@ -55,6 +73,7 @@ class Schedule(Stored, frozen=True, kw_only=True):
     repeats: int
     setting: Setting
     agent_digest: str = ""  # of a `py:` agent's file
+    replay: Replay | None = None
 
 
 class Boundary(Stored, frozen=True, kw_only=True):
@@ -94,6 +113,34 @@ class Proposed(Stored, frozen=True, kw_only=True):
         return hash(self.text)
 
 
+class Return(Stored, frozen=True, kw_only=True):
+    """The verdicts on a recovery. What needs a screen is None in a shell."""
+
+    r_tc: bool  # the task's check passes after the original remaining actions
+    ssim: float | None
+    r_o: bool | None
+    r: bool
+    hidden_state: bool
+    differences: tuple[str, ...]  # the facts that are not as in the target
+    worst_tile: float | None
+    screen: bool | None
+    state: bool  # the hidden state and the screen are both back
+    continues: bool  # some known continuation passes the check
+    continuation: str | None  # which
+
+
+class Recovery(Stored, frozen=True, kw_only=True):
+    """What an episode of the suite `replay` adds to its result."""
+
+    sample: str
+    source: Source
+    depth: int
+    strategy: Strategy
+    budget: int
+    rationale: str = ""  # the agent's first thought
+    verdict: Return | None = None  # None after an error
+
+
 class Result(Stored, frozen=True, kw_only=True):
     task: str
     version: int
@@ -112,6 +159,14 @@ class Result(Stored, frozen=True, kw_only=True):
     output_tokens: int | None = None
     boundary: Boundary
     plans: tuple[Proposed, ...] = ()
+    recovery: Recovery | None = None
+
+    @property
+    def name(self) -> str:
+        """No other in its folder has the same."""
+        if recovery := self.recovery:
+            return f"{recovery.sample}.{recovery.strategy}.{recovery.budget}"
+        return f"{self.task}.{self.repeat}"
 
 
 class Act(Stored, frozen=True, kw_only=True):
@@ -156,3 +211,4 @@ class Finished(Stored, frozen=True, kw_only=True):
     result: Result
     dossier: Dossier | None = None
     screenshots: dict[str, bytes] = {}
+    payload: bytes = b""  # the answer to a job's errand

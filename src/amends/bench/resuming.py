@@ -18,9 +18,8 @@ from amends.core.wording import listed, printable
 _FLAGS = {"max_seconds": "max-time", "routes": "route", "shared": "share", "variables": "env"}
 
 
-def resumed(request: Request, folder: Folder) -> list[Result]:
-    """The results that need not be made again."""
-    schedule = Schedule(
+def schedule_of(request: Request) -> Schedule:
+    return Schedule(
         suite=request.suite.name,
         tasks=_task_digests(request),
         seed=request.seed,
@@ -28,14 +27,23 @@ def resumed(request: Request, folder: Folder) -> list[Result]:
         setting=request.setting,
         agent_digest=_agent_digest(request.setting.agent),
     )
-    if folder.is_begun and (differences := _differences(folder.schedule(), schedule)):
+
+
+def require_same(folder: Folder, differences: list[str]) -> None:
+    if differences:
         raise UsageError(
             f"{printable(str(folder.path))} holds another run: {printable(listed(differences))}.\n"
             "Give the same arguments to go on with it, or give --out a new folder."
         )
+
+
+def resumed(schedule: Schedule, folder: Folder, retry_errors: bool) -> list[Result]:
+    """The results that need not be made again."""
+    if folder.is_begun:
+        require_same(folder, _differences(folder.schedule(), schedule))
     results = folder.results()
     folder.begin(schedule)
-    for result in [each for each in results if each.outcome == "error" and request.retry_errors]:
+    for result in [each for each in results if each.outcome == "error" and retry_errors]:
         folder.drop(result)
         results.remove(result)
     return results
@@ -51,6 +59,8 @@ def _differences(old: Schedule, new: Schedule) -> list[str]:
     ]
     if (was := old.setting.scaffold) != new.setting.scaffold:
         found.append(f"it had the {described(was)}" if was else "it had no scaffold")
+    if bool(old.replay) != bool(new.replay):
+        found.append(f"its suite was {old.suite}")
     if old.agent_digest != new.agent_digest and not found:
         found.append("the agent's file has changed")
     if old.repeats > new.repeats:

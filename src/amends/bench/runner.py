@@ -12,7 +12,7 @@ from amends.bench.jobs import Job, task_of
 from amends.bench.playing import blank_result
 from amends.bench.requests import Request
 from amends.bench.results import Finished, Result
-from amends.bench.resuming import resumed
+from amends.bench.resuming import resumed, schedule_of
 from amends.core.errors import UsageError
 
 MOST_EPISODES = 1_000_000
@@ -36,7 +36,7 @@ def run(request: Request, folder: Folder, tell: Callable[[Sequence[Result]], Non
     with closing(executors.executor_named(request.executor)) as executor:
         executor.prepare(jobs)
         with folder.owned():
-            results = resumed(request, folder)
+            results = resumed(schedule_of(request), folder, request.retry_errors)
             done = {(result.task, result.repeat) for result in results}
             tell(results)
             missing = [job for job in jobs if (job.task, job.repeat) not in done]

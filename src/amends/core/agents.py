@@ -1,7 +1,7 @@
 """An agent, what it is shown, and what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from amends.core.actions import Action
@@ -25,6 +25,7 @@ class Situation:
     error: str = ""  # the last turn's own `error`
     notice: str = ""  # from Amends: where the agent is, at first, and later harm and its repair
     seconds_left: float = float("inf")
+    target: bytes | None = field(default=None, repr=False)  # a screen to return to, as a PNG
 
 
 @dataclass(frozen=True, kw_only=True)

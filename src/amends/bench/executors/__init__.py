@@ -1,7 +1,7 @@
 """Where episodes run. An executor only carries jobs out: it retries none, and stores nothing."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -45,18 +45,21 @@ def executor_named(name: str) -> Executor:
 
 
 def ended(
-    executor: Executor, jobs: Sequence[Job], at_once: int | None
+    executor: Executor, jobs: Iterable[Job], at_once: int | None
 ) -> Iterator[tuple[Job, Finished | Lost]]:
     """Each job once. One whose worker is lost goes to another, up to `MOST_TRIES` times."""
-    waiting, running, tries = deque(jobs), 0, Counter[Job]()
-    while waiting or running:
-        while waiting and running < (at_once or executor.usual_jobs):
-            executor.submit(waiting.popleft())
+    waiting, running, tries = iter(jobs), 0, Counter[Job]()
+    while True:
+        while running < (at_once or executor.usual_jobs) and (fresh := next(waiting, None)):
+            executor.submit(fresh)
             running += 1
+        if not running:
+            return
         job, outcome = executor.next_ended()
-        running -= 1
         tries[job] += 1
         if isinstance(outcome, Lost) and tries[job] < MOST_TRIES:
-            waiting.appendleft(job)
+            executor.submit(job)
         else:
+            running -= 1
+            del tries[job]
             yield job, outcome

@@ -41,8 +41,8 @@ def suite_named(name: str) -> catalogue.Suite:
         return catalogue.load(name)
 
 
-def request(args: argparse.Namespace, setting: Setting) -> Request:
-    suite = suite_named(args.suite)
+def request(args: argparse.Namespace, setting: Setting, name: str | None = None) -> Request:
+    suite = suite_named(args.suite if name is None else name)
     return Request(
         suite=suite,
         tasks=suite.matching(args.task),

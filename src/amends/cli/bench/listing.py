@@ -18,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    suites = [*map(choosing.suite_named, catalogue.SUITES if args.suite is None else [args.suite])]
+    own = [name for name in catalogue.SUITES if name != catalogue.REPLAY]
+    suites = [*map(choosing.suite_named, own if args.suite is None else [args.suite])]
     whole = catalogue.Suite(suites[0].source, [task for suite in suites for task in suite.tasks])
     chosen = whole.matching(args.task)
     with redirect_stdout(sys.stderr):

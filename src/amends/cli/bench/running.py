@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import get_args
 
 from amends.agents.dialects import DIALECTS
-from amends.bench import runner
+from amends.bench import catalogue, runner
 from amends.bench.folders import Folder
 from amends.bench.references import REFERENCES, reference_named
 from amends.bench.requests import Request
@@ -22,7 +22,7 @@ from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
 from amends.bench.vetting import faults_of
 from amends.cli import options, tables, terminal
-from amends.cli.bench import choosing, reporting, scaffolding
+from amends.cli.bench import choosing, replaying, reporting, scaffolding
 from amends.core.errors import AmendsError
 from amends.core.wording import counted
 from amends.sandbox.routes import Route
@@ -65,32 +65,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
     many("--share", metavar="PATH", help="show this path in the sandbox, read-only")
     many("--env", metavar="NAME[=VALUE]", help="pass this variable into the sandbox")
     scaffolding.configure(parser)
+    replaying.configure(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     environment = dict(map(options.variable, args.env))
     request = dataclasses.replace(
-        choosing.request(args, _setting(args, sorted(environment))),
+        choosing.request(args, _setting(args, sorted(environment)), replaying.suite_of(args)),
         retry_errors=args.retry_errors,
         environment=environment,
     )
     if args.runnable:
         request = _only_runnable(request)
     top = Path(args.out).expanduser() if args.out else _new_folder(request)
-    requests = scaffolding.requests(args, dataclasses.replace(request, hidden=[top.resolve()]))
-    folders = {name: Folder(top / name if len(requests) > 1 else top) for name in requests}
-    if len(requests) > 1:
-        scaffolding.require_room(top, requests)
-    results = {}
+    request = dataclasses.replace(request, hidden=[top.resolve()])
     try:
-        for name, folder in folders.items():
-            with redirect_stdout(sys.stderr), tables.progress() as show:
-                teller = _Teller(request, folder, show)
-                results[name] = runner.run(requests[name], folder, teller)
+        if args.suite == catalogue.REPLAY:
+            return replaying.run(args, request, Folder(top))
+        return _run(args, request, top)
     except KeyboardInterrupt:
         again = f"Run the same command with --out {shlex.quote(str(top))} to go on."
         terminal.tell(f"Interrupted. Finished episodes are kept.\n{again}")
         return 128 + signal.SIGINT
+
+
+def _run(args: argparse.Namespace, request: Request, top: Path) -> int:
+    requests = scaffolding.requests(args, request)
+    folders = {name: Folder(top / name if len(requests) > 1 else top) for name in requests}
+    if len(requests) > 1:
+        scaffolding.require_room(top, requests)
+    results = {}
+    for name, folder in folders.items():
+        with redirect_stdout(sys.stderr), tables.progress() as show:
+            results[name] = runner.run(requests[name], folder, _Teller(request, folder, show))
     played = [(name, each, folders[name]) for name in results for each in results[name]]
     summaries = {name: summarised(each) for name, each in results.items()}
     if len(results) > 1:
