@@ -6,28 +6,43 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amends.bench.folders import Folder
+from amends.bench.replay.shelves import Shelves
 from amends.bench.results import Result
 from amends.bench.summaries import boundary_parts
 from amends.core.errors import UsageError
 from amends.core.wording import listed, printable
+
+_OF_REPLAY = {
+    "own": "trajectories",
+    "drift": "drift",
+    "depths": "depths",
+    "strategies": "strategies",
+    "budgets": "budgets",
+    "analyst": "analyst",
+}
 
 
 class Pool(NamedTuple):
     results: dict[Result, Folder]  # one that two folders hold is here once
     not_run: int
     differences: list[str]  # the parts of the validity boundary in which the folders differ
+    replays: tuple[Folder, ...] = ()  # the folders, if they are of the suite replay
 
 
 def pooled(paths: Sequence[str]) -> Pool:
+    """Only a run of replay may have no episode, as when there was nothing to drift from."""
+    folders = [Folder(Path(each).expanduser()) for each in paths]
+    folders = [*{each.path.resolve(): each for each in folders}.values()]
+    replays = tuple(folders) if are_replays(folders) else ()
     placed: dict[Result, Folder] = {}
     not_run, boundaries = 0, []
-    for folder in (Folder(Path(each).expanduser()) for each in paths):
-        schedule, results = folder.schedule(), folder.results()
+    for folder in folders:
+        results = folder.results()
         if placed.keys().isdisjoint(results):
-            not_run += max(len(schedule.tasks) * schedule.repeats - len(results), 0)
+            not_run += max(_planned(folder) - len(results), 0)
         placed |= {result: folder for result in results if result not in placed}
         boundaries += [boundary_parts(results)] if results else []
-    if not placed:
+    if not (placed or replays):
         raise UsageError(f"{printable(paths[0])} has no episode yet. Run the bench into it first.")
     versions = Counter(task for task, _ in {(each.task, each.version) for each in placed})
     if mixed := sorted(task for task, count in versions.items() if count > 1):
@@ -35,6 +50,33 @@ def pooled(paths: Sequence[str]) -> Pool:
             f"These folders hold different versions of {printable(listed(mixed))}. Report them "
             "one at a time."
         )
-    first, *others = boundaries
+    first, *others = boundaries or [{}]
     parts = [p for p in first if p != "date" and any(each[p] != first[p] for each in others)]
-    return Pool(placed, not_run, parts)
+    return Pool(placed, not_run, parts + replay_differences(replays), replays)
+
+
+def are_replays(folders: Sequence[Folder]) -> bool:
+    """All are of the suite replay, or none is."""
+    kinds = {each.schedule().replay is not None: printable(str(each.path)) for each in folders}
+    if len(kinds) > 1:
+        raise UsageError(
+            f"{kinds[True]} holds recoveries of the suite replay, and {kinds[False]} whole "
+            "episodes.\nTheir rates measure different things. Report them one at a time."
+        )
+    return True in kinds
+
+
+def replay_differences(folders: Sequence[Folder]) -> list[str]:
+    asked = [each.schedule().replay for each in folders]
+    return [
+        words
+        for name, words in _OF_REPLAY.items()
+        if len({getattr(each, name) for each in asked}) > 1
+    ]
+
+
+def _planned(folder: Folder) -> int:
+    if not (replay := (schedule := folder.schedule()).replay):
+        return len(schedule.tasks) * schedule.repeats
+    samples = sum(len(each.samples) for each in Shelves(folder).drifts.all().values())
+    return samples * len(replay.strategies) * len(replay.budgets)

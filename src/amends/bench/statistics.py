@@ -38,6 +38,15 @@ def rate(trials: Trials) -> Rate:
     return Rate(mean, *_wilson(mean, size))
 
 
+def average(values: Sequence[float]) -> tuple[float, tuple[float, float] | None]:
+    """Of one value for each task, with Student's interval. One task gives none."""
+    mean, tasks = fmean(values), len(values)
+    if tasks < 2:
+        return mean, None
+    half = student(tasks - 1) * sqrt(variance(values) / tasks)
+    return mean, (mean - half, mean + half)
+
+
 def pass_hat_k(trials: Trials, most: int = 100) -> dict[int, float]:
     """The chance that k trials of a task all pass, for each k that every task has."""
     return {

@@ -1,12 +1,14 @@
 import argparse
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from amends.bench.folders import RECORD, Folder
 from amends.bench.pooling import pooled
 from amends.bench.results import Result
+from amends.bench.sections import SHARE_HEADER, rows_of
+from amends.bench.sections import interval_of as interval_of
 from amends.bench.summaries import Share, Summary, summarised
 from amends.cli import listings, terminal
 from amends.cli.tables import write_table
@@ -52,6 +54,7 @@ def episode_of(result: Result, folder: Folder) -> dict[str, object]:
         "passed": result.outcome == "pass",
         "reported_success": result.ending == "done",
         "error": result.error,
+        **({"name": result.name} if result.recovery else {}),
         **(fields.pop("verdict") or {}),
         **fields,
         "record": str(record) if record.exists() else None,
@@ -59,15 +62,15 @@ def episode_of(result: Result, folder: Folder) -> dict[str, object]:
 
 
 def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LISTED) -> None:
-    parts = {name: " | ".join(map(str, values)) for name, values in summary.boundary.items()}
-    terminal.say(printable(f"{parts['model']} on {parts['task_set']}"), "bold")
+    parts = boundary_in_words(summary.boundary)
+    terminal.say(printable(f"{parts['model']} on {parts['task set']}"), "bold")
     counts = (
         f"{summary.passed:,} passed, {summary.failed:,} failed, {counted(summary.errors, 'error')}"
     )
     terminal.say(counts + (f", {summary.not_run:,} not yet run" if summary.not_run else ""))
     if summary.success_rate is not None:
         terminal.say()
-        write_table(["", "Rate", "95% interval", "Episodes"], _rows(summary))
+        write_table(["", *SHARE_HEADER], _rows(summary))
         if len(powers := [*summary.pass_hat_k.items()][:10]) > 1:
             terminal.say("  ".join(["", *(f"pass^{k} {value:.1%}" for k, value in powers)])[2:])
         spent = listings.tokens(summary.input_tokens, summary.output_tokens)
@@ -79,13 +82,18 @@ def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LIS
         [each for each in placed if each[0].error],
         most,
     )
+    write_boundary(parts)
+
+
+def boundary_in_words(parts: Mapping[str, Sequence[object]]) -> dict[str, str]:
+    return {name.replace("_", " "): " | ".join(map(str, values)) for name, values in parts.items()}
+
+
+def write_boundary(parts: Mapping[str, str]) -> None:
     terminal.say("\nThis holds for:", "")
+    width = max(map(len, parts))
     for name, value in parts.items():
-        terminal.say(f"  {name.replace('_', ' '):12}  {printable(value)}")
-
-
-def interval_of(interval: tuple[float, float] | None) -> str:
-    return f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else ""
+        terminal.say(f"  {name:{width}}  {printable(value)}")
 
 
 def _rows(summary: Summary) -> list[list[str]]:
@@ -103,10 +111,7 @@ def _rows(summary: Summary) -> list[list[str]]:
         "Reported success": summary.reported_success,
         "False claims": summary.false_claims,
     }
-    return [
-        [title, f"{each.rate:.1%}", interval_of(each.interval), f"{each.count} of {each.episodes}"]
-        for title, each in shares.items()
-    ]
+    return rows_of(shares)
 
 
 def _write_some(title: str, placed: Placed, most: int | None) -> None:

@@ -1,0 +1,46 @@
+"""All the stages' records in some folders of the suite replay."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from amends.bench.folders import Folder
+from amends.bench.replay.records import Diagnosis, Drifts, Restarts, RollOut, Rounds
+from amends.bench.replay.shelves import S, Shelf, Shelves
+from amends.bench.results import Replay, Schedule
+
+
+class Holdings(NamedTuple):
+    schedules: list[Schedule]
+    roll_outs: list[RollOut]
+    drifts: list[Drifts]
+    diagnoses: list[Diagnosis]
+    restarts: list[Restarts]
+    rounds: list[Rounds]
+
+    @property
+    def replays(self) -> list[Replay]:
+        return [each.replay for each in self.schedules if each.replay]
+
+
+def held_in(folders: Sequence[Folder]) -> Holdings:
+    """A record that two folders hold, as after --reuse, is here once."""
+    schedules = [each.schedule() for each in folders]
+
+    def gathered(shelf: Callable[[Shelves], Shelf[S]], *, by_agent: bool) -> list[S]:
+        records = {
+            (schedule.seed, by_agent and schedule.setting, msgspec.json.encode(record)): record
+            for schedule, folder in zip(schedules, folders, strict=True)
+            for record in shelf(Shelves(folder)).all().values()
+        }
+        return [*records.values()]
+
+    return Holdings(
+        schedules,
+        gathered(lambda each: each.roll_outs, by_agent=False),
+        gathered(lambda each: each.drifts, by_agent=False),
+        gathered(lambda each: each.diagnoses, by_agent=True),
+        gathered(lambda each: each.restarts, by_agent=True),
+        gathered(lambda each: each.rounds, by_agent=True),
+    )

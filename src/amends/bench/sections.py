@@ -1,0 +1,34 @@
+"""A part of a report, in words, for the terminal or a page."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from amends.bench.summaries import Share
+
+SHARE_HEADER = ("Rate", "95% interval", "Episodes")
+
+
+class Section(NamedTuple):
+    title: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    lines: Sequence[str] = ()  # below the table
+
+
+def interval_of(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:.1%} to {interval[1]:.1%}" if interval else ""
+
+
+def rows_of(shares: Mapping[str, Share]) -> list[list[str]]:
+    """Those of no episode are left out."""
+    return [
+        [title, f"{each.rate:.1%}", interval_of(each.interval), f"{each.count} of {each.episodes}"]
+        for title, each in shares.items()
+        if each.rate is not None
+    ]
+
+
+def in_brief(share: Share | None) -> str:
+    if not (share and share.interval):
+        return ""
+    return f"{share.rate:.0%} ({100 * share.interval[0]:.0f} to {100 * share.interval[1]:.0f})"

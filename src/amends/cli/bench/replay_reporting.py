@@ -1,0 +1,99 @@
+"""The report on folders of the suite replay."""
+
+import shlex
+from collections.abc import Sequence
+
+from amends.bench.folders import Folder
+from amends.bench.pooling import Pool, pooled
+from amends.bench.replay import telling
+from amends.bench.replay.figures import Figures, figures_of
+from amends.bench.replay.holdings import held_in
+from amends.bench.results import Result
+from amends.bench.sections import Section
+from amends.bench.summaries import summarised
+from amends.cli import terminal
+from amends.cli.bench import reporting
+from amends.cli.tables import write_table
+from amends.core.wording import counted, printable
+
+_MOST_LISTED = 5
+
+
+class Report:
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._held = pool, held_in(pool.replays)
+        self.summary = summarised([*pool.results], pool.not_run)
+        self.figures: Figures = figures_of(self._held, [*pool.results])
+
+    @property
+    def title(self) -> str:
+        suites = sorted({each.over for each in self._held.replays})
+        return f"{' | '.join(self.figures.made_by['agent'])} on replay over {' | '.join(suites)}"
+
+    @property
+    def headline(self) -> str:
+        summary = self.summary
+        if self.figures.no_rate:
+            return f"{self.figures.no_rate} No recovery was measured."
+        return (
+            f"{summary.passed:,} recovered, {summary.failed:,} did not, "
+            + counted(summary.errors, "error")
+            + (f", {summary.not_run:,} not yet run" if summary.not_run else "")
+        )
+
+    @property
+    def boundary(self) -> dict[str, str]:
+        parts: dict[str, Sequence[object]] = {**self.figures.made_by, **self.summary.boundary}
+        return reporting.boundary_in_words({k: v for k, v in parts.items() if k != "model"})
+
+    def document(self) -> dict[str, object]:
+        return {**vars(self.summary), "replay": self.figures}
+
+    def sections(self, *, is_whole: bool) -> list[Section]:
+        most = None if is_whole else _MOST_LISTED
+        failures = [f"{e.name}: {_why(e)}" for e in self._pool.results if e.outcome == "fail"]
+        errors = [f"{each.stage} {each.name}: {each.error}" for each in self.figures.errors]
+        return [
+            *telling.sections_of(self.figures, self.summary.pass_hat_k, most),
+            *_some("Failures", failures, most),
+            *_some("Errors, in no rate; --retry-errors runs them again", errors, most),
+        ]
+
+    def write(self, *, is_whole: bool = False) -> None:
+        terminal.say(printable(self.title), "bold")
+        terminal.say(self.headline)
+        for title, header, rows, lines in self.sections(is_whole=is_whole):
+            terminal.say(f"\n{title}:")
+            if rows:
+                write_table(header, rows)
+            for line in lines:
+                terminal.say(f"  {printable(line)}")
+        reporting.write_boundary(self.boundary)
+        if results := self._pool.results:
+            first = min(results, key=lambda each: each.outcome == "pass")
+            words = printable(shlex.join([str(results[first].path), first.name]))
+            terminal.say()
+            terminal.say(f"  amends bench show {words}    read a recovery", "dim")
+
+
+def after_run(folder: Folder, as_json: bool) -> None:
+    report = Report(pool := pooled([str(folder.path)]))
+    if as_json:
+        episodes = [reporting.episode_of(*each) for each in pool.results.items()]
+        terminal.emit({"episodes": episodes, "summary": report.document(), "out": str(folder.path)})
+    else:
+        report.write()
+        terminal.say(f"\nResults and records: {folder.path}")
+
+
+def _why(result: Result) -> str:
+    return "; ".join(result.verdict.reasons) if result.verdict else ""
+
+
+def _some(title: str, lines: Sequence[str], most: int | None) -> list[Section]:
+    shown = [" ".join(each.split()) for each in lines[:most]]
+    if len(lines) > len(shown):
+        shown.append(
+            f"and {len(lines) - len(shown):,} more; `amends bench report --all` lists them"
+        )
+    return [Section(title, lines=shown)] if lines else []
