@@ -36,6 +36,8 @@ class Brief:
     notices: Mapping[str, Sequence[str]] = field(default_factory=dict)
     waived: Conditions = field(default_factory=dict)  # the notices that are not due if this holds
     impossible: bool = False  # the right ending is `Impossible`
+    # Left, top, right and bottom of each part of the screen that changes by itself.
+    clocks: Sequence[tuple[int, int, int, int]] = ()
 
     # `bench check` proves that the first pass, the second fail, and the third do collateral damage.
     also_right: Mapping[str, Solution] = field(default_factory=dict)

@@ -30,7 +30,7 @@ def difference(one: bytes, other: bytes) -> Box | None:
     """The smallest box around the pixels that differ. If the sizes do, that is all of both."""
     if one == other:
         return None
-    first, second = _decoded(one), _decoded(other)
+    first, second = decoded(one), decoded(other)
     if first.size != second.size:
         return (0, 0, max(first.width, second.width), max(first.height, second.height))
     from PIL import ImageChops
@@ -40,7 +40,7 @@ def difference(one: bytes, other: bytes) -> Box | None:
 
 def zoomed(png: bytes, zoom: Zoom, size: Size) -> bytes:
     """The region, in its own proportions and as large as fits in `size`."""
-    region = _decoded(png).crop((zoom.left, zoom.top, zoom.right, zoom.bottom))
+    region = decoded(png).crop((zoom.left, zoom.top, zoom.right, zoom.bottom))
     from PIL.Image import Resampling
 
     scale = min(size[0] / region.width, size[1] / region.height)
@@ -48,7 +48,7 @@ def zoomed(png: bytes, zoom: Zoom, size: Size) -> bytes:
     return _encoded(region.resize(enlarged, Resampling.BICUBIC))
 
 
-def _decoded(png: bytes) -> Image:
+def decoded(png: bytes) -> Image:
     with from_extra("bench", "A screenshot"):
         from PIL import Image, UnidentifiedImageError
     try:

@@ -7,7 +7,7 @@ from amends.core.snapshots import Entry, Snapshot
 from amends.resources.git.refreshing import is_refreshed
 from amends.store.trees import Trees
 
-_DELETION_DATE = re.compile(rb"^DeletionDate=.*", re.M)
+DELETION_DATE = re.compile(rb"^DeletionDate=.*", re.M)
 _LARGEST_NOTE = 65536
 
 
@@ -26,5 +26,5 @@ def _is_same(trees: Trees, path: Path, one: Entry | None, other: Entry | None) -
         return one.content == other.content
     read = trees.objects.get
     if path[-1].endswith(b".trashinfo") and max(one.size, other.size) <= _LARGEST_NOTE:
-        return len({_DELETION_DATE.sub(b"", read(each.content)) for each in (one, other)}) == 1
+        return len({DELETION_DATE.sub(b"", read(each.content)) for each in (one, other)}) == 1
     return is_refreshed(trees.objects, path, one, other)

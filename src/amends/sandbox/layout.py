@@ -19,7 +19,7 @@ HOME = "/home/user"
 GUEST = "/run/amends/guest.py"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/var/cache/fontconfig")
-_IN_MEMORY = ("/tmp", "/var/tmp", "/run", "/dev/shm")
+IN_MEMORY = ("/tmp", "/var/tmp", "/run", "/dev/shm")
 # As deep as /etc, so that relative links in these still lead where they did.
 _HOST_ETC = "/.etc"
 _FROM_HOST_ETC = (
@@ -93,7 +93,7 @@ def mounts(layout: Layout, limits: Limits) -> Iterator[str]:
     shown += [(f"/etc/{name}", f"{_HOST_ETC}/{name}") for name in _host_etc()]
     yield from ("--proc", "/proc", "--dev", "/dev")
     # These live in memory, beside the limit on what processes hold.
-    for path in _IN_MEMORY:
+    for path in IN_MEMORY:
         size = ("--size", str(max(min(limits.disk, limits.memory // 4), 128 << 20)))
         yield from (*(size if _version() >= (0, 7) else ()), "--tmpfs", path)
     yield from guest
@@ -115,7 +115,7 @@ def mounts(layout: Layout, limits: Limits) -> Iterator[str]:
 def can_hold(path: Path) -> bool:
     """Whether that name is free inside, so that something of the host's can be put there."""
     taken = (*_SYSTEM, "/etc", _HOST_ETC, "/proc", "/dev", HOME, GUEST)
-    covers = any(Path(each).is_relative_to(path) for each in (*taken, *_IN_MEMORY))
+    covers = any(Path(each).is_relative_to(path) for each in (*taken, *IN_MEMORY))
     return not covers and not any(map(path.is_relative_to, taken))
 
 

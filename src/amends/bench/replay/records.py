@@ -39,6 +39,9 @@ class Trajectory(Stored, frozen=True, kw_only=True):
     ending: Literal["done", "impossible"] = "done"
     points: tuple[Point, ...] = ()  # one for each step
 
+    def __hash__(self) -> int:  # a point holds a dict
+        return hash(self.actions)
+
 
 class Staged(Stored, frozen=True, kw_only=True):
     task: str

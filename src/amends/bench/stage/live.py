@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from functools import cache
 from typing import Self
 
 from amends.bench import homes
@@ -29,7 +28,8 @@ class Stage:
     def __init__(self, interface: str, contents: Contents, rigging: Rigging) -> None:
         kind: opening.Kind = "shell" if interface == "shell" else "desktop"
         self._has_sites = bool(contents.records)
-        self._resources = ExitStack()
+        self._resources, self._checks = ExitStack(), ExitStack()
+        self._sandboxes: dict[object, Sandbox] = {}
         with ExitStack() as stack:
             self._disk = disk = opening.scratch_disk(stack).path
             layout = building.build(disk, contents, rigging)
@@ -41,6 +41,7 @@ class Stage:
                 kind, self.machine, ledger, Place(layout), rigging.limits, stack
             )
         self._resources.callback(self.computer.close)
+        self._resources.callback(self.end_checks)
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +63,11 @@ class Stage:
         )
         state.at_start = start or state
         return state
+
+    def end_checks(self) -> None:
+        """Close the sandboxes that states have run commands in. A later command gets a new one."""
+        self._sandboxes.clear()
+        self._checks.close()
 
     def pass_minutes(self) -> None:
         if self.machine.spawn(cron.commands(self._crontab(), only_frequent=True)):
@@ -89,11 +95,12 @@ class Stage:
         return ""
 
     def _runner_on(self, files: Mapping[str, homes.File]) -> Callable[[str], Ran]:
-        @cache
-        def sandbox() -> Sandbox:
-            layout = building.plain_layout(opening.scratch_disk(self._resources).path)
-            homes.copy(files, layout.disk / "home")
-            self._resources.callback((started := Sandbox(layout, _CHECK_LIMITS)).close)
-            return started
+        def run(command: str) -> Ran:
+            if run not in self._sandboxes:
+                layout = building.plain_layout(opening.scratch_disk(self._checks).path)
+                homes.copy(files, layout.disk / "home")
+                self._sandboxes[run] = started = Sandbox(layout, _CHECK_LIMITS)
+                self._checks.callback(started.close)
+            return self._sandboxes[run].run(["bash", "-c", command])
 
-        return lambda command: sandbox().run(["bash", "-c", command])
+        return run

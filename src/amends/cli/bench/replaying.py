@@ -14,6 +14,7 @@ from amends.bench.requests import Request
 from amends.bench.results import Replay, Source, Strategy
 from amends.cli import options, tables, terminal
 from amends.core.errors import AmendsError, UsageError
+from amends.core.extras import from_extra
 from amends.preference.choosing import is_judge
 
 _ALL = "all"
@@ -60,7 +61,8 @@ def suite_of(args: argparse.Namespace) -> str:
 
 
 def run(args: argparse.Namespace, request: Request, folder: Folder) -> int:
-    from amends.bench.replay import runner
+    with from_extra("bench", "The suite replay"):
+        from amends.bench.replay import runner
     from amends.cli.bench import replay_reporting
 
     reused = Folder(Path(args.reuse).expanduser()) if args.reuse is not None else None
@@ -102,9 +104,8 @@ def _replay(args: argparse.Namespace, request: Request) -> Replay:
 def _require_sense(args: argparse.Namespace, request: Request) -> None:
     for name, most in _MOST.items():
         given = getattr(args, name) or []
-        if any(
-            each != _ALL and each > most for each in (given if type(given) is list else [given])
-        ):
+        amounts = given if isinstance(given, list) else [given]
+        if any(each != _ALL and each > most for each in amounts):
             raise UsageError(f"--{name} is at most {most:,}.")
     for name in ("scaffold", "plans", "ranker", "rubric_model", "planner", "backtrack"):
         if getattr(args, name, None):

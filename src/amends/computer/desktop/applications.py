@@ -8,6 +8,7 @@ from amends.core.errors import ActionError
 
 ROOT = "/run/desktop"  # in memory, and in no snapshot
 EDITOR_MENUS = "mousepad/menus.ui"  # under ROOT
+TERMINAL_GROUND = bytes.fromhex("1e1e1e")  # red, green, blue
 
 # With these an application keeps its settings, caches and recent files out of the home.
 PRIVATE = {
@@ -66,7 +67,7 @@ TERMINAL = Application(
     "term console shell bash gnometerminal konsole cmd commandprompt",
     (
         *("-fa", "DejaVu Sans Mono", "-fs", "11", "-fd", "WenQuanYi Micro Hei Mono"),
-        *("-bg", "#1e1e1e", "-fg", "#eeeeee", "-b", "6", "-T", "Terminal", "-u8"),
+        *("-bg", f"#{TERMINAL_GROUND.hex()}", "-fg", "#eeeeee", "-b", "6", "-T", "Terminal", "-u8"),
         # It counts clicks by time alone, wherever they are. This is less than an action takes.
         *("-xrm", "*multiClickTime: 90"),
         *("-xrm", "*precompose: false"),

@@ -1,0 +1,122 @@
+"""The states from which a way to success is known, and which of them a computer is in."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from amends.bench.replay import pictures, points
+from amends.bench.replay.records import Actions, Box, Point, Trajectory
+from amends.bench.replay.stands import Sight, Stand
+from amends.workspace.computers.opening import USUAL_SIZE
+
+LEAST_TILE = 0.95
+MOST_TRIES = 3
+
+_HOVER = 48  # above and below the pointer, across the screen
+_STATUS = 70  # at the bottom, where a link under the pointer is named
+
+
+class Known(NamedTuple):
+    trajectory: Trajectory
+    step: int
+
+    @property
+    def point(self) -> Point:
+        return self.trajectory.points[self.step]
+
+    @property
+    def past(self) -> Actions:
+        return self.trajectory.actions[: self.step]
+
+    @property
+    def rest(self) -> Actions:
+        return self.trajectory.actions[self.step :]
+
+    @property
+    def title(self) -> str:
+        return f"{self.trajectory.name}, from step {self.step}"
+
+
+class Likeness(NamedTuple):
+    differences: list[str]
+    tile: float | None  # None without a screen
+
+    @property
+    def screen(self) -> bool | None:
+        return None if self.tile is None else self.tile >= LEAST_TILE
+
+    @property
+    def is_same(self) -> bool:
+        return not self.differences and self.screen is not False
+
+
+class Atlas:
+    def __init__(self, trajectories: Sequence[Trajectory], screens: dict[str, bytes]) -> None:
+        self.trajectories = tuple(trajectories)
+        self.screens = screens
+        self._known = [Known(each, n) for each in trajectories for n in range(len(each.points))]
+
+    def screen_of(self, point: Point) -> bytes | None:
+        return self.screens[point.picture] if point.picture else None
+
+    def keep(self, sight: Sight) -> Point:
+        if sight.point.picture and sight.screen:
+            self.screens[sight.point.picture] = sight.screen
+        return sight.point
+
+    def likeness(self, sight: Sight, point: Point, masks: Iterable[Box] = ()) -> Likeness:
+        """As the screen is, wherever the pointer may be."""
+        tile = None
+        if sight.screen and (screen := self.screen_of(point)):
+            masks = [*point.masks, *masks]
+            tile = pictures.worst_tile(screen, sight.screen, masks, point.application)
+        return Likeness(points.differences(sight.point.facts, point), tile)
+
+    def measured(self, stand: Stand, sight: Sight, point: Point) -> Likeness:
+        """Where the pointer rests is no part of a state, so it is put where it was."""
+        likeness = self.likeness(sight, point)
+        if likeness.screen is False and point.pointer and point.pointer != sight.point.pointer:
+            return self.likeness(sight._replace(screen=stand.point_at(point.pointer)), point)
+        return likeness
+
+    def matching(self, stand: Stand, sight: Sight, but: Known) -> dict[Known, Likeness]:
+        """The other known states that it is in. The pointer is moved only for likely ones."""
+        found = {}
+        for known in self._known:
+            point = known.point
+            if known == but or points.differences(sight.point.facts, point):
+                continue
+            is_likely = self.likeness(sight, point, _hovered(sight.point, point)).is_same
+            if is_likely and (likeness := self.measured(stand, sight, point)).is_same:
+                found[known] = likeness
+        return found
+
+    def nearest(self, sight: Sight, past: Actions) -> list[Known]:
+        """All of them: by the hidden state, then by the screen, then by the way there."""
+
+        def distance(known: Known) -> tuple[int, float, bool, int]:
+            point, apart = known.point, 0.0
+            if sight.screen and (screen := self.screen_of(point)):
+                apart = pictures.share_apart(screen, sight.screen, point.masks, point.application)
+            facts = len(points.differences(sight.point.facts, point))
+            return facts, round(apart, 4), known.past != past, abs(known.step - len(past))
+
+        return sorted(self._known, key=distance)
+
+    def reproduce(self, stand: Stand, known: Known) -> Sight | None:
+        """Go there, and confirm it."""
+        for number in range(MOST_TRIES):
+            if number:
+                stand.reset()
+            stand.reach(known.past)
+            if self.likeness(sight := stand.sight(), known.point).is_same:
+                return sight
+        return None
+
+
+def _hovered(*states: Point) -> list[Box]:
+    width, height = USUAL_SIZE
+    pointers = {each.pointer for each in states if each.pointer}
+    if len(pointers) < 2:
+        return []
+    bands = [(0, y - _HOVER, width, y + _HOVER) for _, y in pointers]
+    return [*bands, (0, height - _STATUS, width, height)]
