@@ -28,6 +28,12 @@ def rows_of(shares: Mapping[str, Share]) -> list[list[str]]:
     ]
 
 
+def powers_of(pass_hat_k: Mapping[str, float]) -> list[str]:
+    """One line, or none where there is only pass^1, which is the rate."""
+    powers = [f"pass^{k} {value:.1%}" for k, value in pass_hat_k.items()][:10]
+    return ["  ".join(powers)] * (len(powers) > 1)
+
+
 def in_brief(share: Share | None) -> str:
     if not (share and share.interval):
         return ""

@@ -77,6 +77,31 @@ def curves(title: str, series: Mapping[str, Sequence[Point]], x_label: str, y_la
     return _picture(right + 220, bottom + 50, title, [*parts, "</g>"])
 
 
+def rates(title: str, series: Mapping[str, Sequence[Point]], x_label: str) -> str:
+    """Shares at a few counts, evenly spaced. Series stand side by side, so none hides another."""
+    counts = sorted({point.x for each in series.values() for point in each})
+    left, right, top, bottom = 48, 560, 12, 240
+    x, y = _scale((-0.5, len(counts) - 0.5), (left, right)), _scale((0, 1), (bottom, top))
+    parts = [_text((left + right) / 2, bottom + 40, x_label, "middle")]
+    for tick in _ticks((0, 1), 5):
+        parts += [_line(left, y(tick), right, y(tick), _FAINT)]
+        parts += [_text(left - 8, y(tick) + 4, f"{tick:.0%}", "end")]
+    for place in range(0, len(counts), math.ceil(len(counts) / 20)):
+        parts.append(_text(x(place), bottom + 20, f"{counts[place]:,g}", "middle"))
+    apart = min(0.6 / len(series), 0.02 * len(counts))
+    for number, (name, own) in enumerate(series.items()):
+        colour, legend = _COLOURS[number % len(_COLOURS)], top + 10 + 20 * number
+        xs = [x(counts.index(p.x) + apart * (number - (len(series) - 1) / 2)) for p in own]
+        path = " ".join(f"{at:.1f},{y(p.y):.1f}" for at, p in zip(xs, own, strict=True))
+        parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
+        for at, (count, value, (low, high)) in zip(xs, own, strict=True):
+            said = f"{name}, {count:g}: {value:.0%} ({low:.0%} to {high:.0%})"
+            parts.append(_line(at, y(low), at, y(high), f'stroke="{colour}" opacity=".6"'))
+            parts.append(_dot(at, y(value), colour, said))
+        parts += [_dot(right + 22, legend, colour, name), _text(right + 32, legend + 4, name)]
+    return _picture(right + 220, bottom + 48, title, parts)
+
+
 def _scale(span: tuple[float, float], pixels: tuple[float, float]) -> Callable[[float], float]:
     (low, high), (first, last) = span, pixels
     return lambda value: first + (last - first) * (min(max(value, low), high) - low) / (high - low)

@@ -1,20 +1,14 @@
 """The page of `prefs explain`: one file, with no script and nothing from outside."""
 
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from amends.preference.embedded import Fitted
 from amends.preference.rubric import DIMENSIONS, in_words
-from amends.web import charts
+from amends.web import charts, files
 
 
 def is_explanation(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with open(path, "rb") as file:
-        return b'<meta name="generator" content="amends prefs explain">' in file.read(500)
+    return files.is_made_by("amends prefs explain", path)
 
 
 def page_of(title: str, model: Fitted) -> str:
@@ -29,13 +23,7 @@ def page_of(title: str, model: Fitted) -> str:
         (in_words(name), question, charts.estimates(in_words(name), _rows(model, name), span))
         for name, question in DIMENSIONS.items()
     ]
-    pages = Environment(
-        loader=PackageLoader("amends.web"), autoescape=True, undefined=StrictUndefined
-    )
-    style = (files("amends.web") / "static/base.css").read_text()
-    return pages.get_template("explain.html").render(
-        title=title, model=model, plots=plots, style=style
-    )
+    return files.rendered("explain.html", title=title, model=model, plots=plots)
 
 
 def _rows(model: Fitted, dimension: str) -> list[charts.Estimate]:

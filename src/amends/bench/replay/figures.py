@@ -59,7 +59,7 @@ def figures_of(held: Holdings, results: Sequence[Result]) -> Figures:
         for each in results
         if each.outcome != "error" and each.recovery and each.recovery.verdict
     ]
-    roll_outs, drifts = funnels.of_roll_outs(held.roll_outs), funnels.of_drifts(held.drifts)
+    roll_outs, drifts = funnels.of_roll_outs(held), funnels.of_drifts(held)
     return Figures(
         made_by=_made_by(held),
         no_rate=None if judged else funnels.why_no_rate(held, roll_outs, drifts, len(results)),
@@ -122,6 +122,7 @@ def _made_by(held: Holdings) -> dict[str, list[str]]:
 
 def _lapses(held: Holdings, results: Sequence[Result]) -> list[Lapse]:
     stages: dict[str, Sequence[Staged | Result]] = {
+        "episode": held.own_errors,
         "roll-out": held.roll_outs,
         "diagnosis": held.diagnoses,
         "drift": held.drifts,

@@ -1,12 +1,11 @@
 """How many roll-outs and drifts each filter dropped."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 from amends.bench.replay.holdings import Holdings
-from amends.bench.replay.records import Drifts, Fate, Filter, RollOut
+from amends.bench.replay.records import Fate, Filter
 from amends.bench.summaries import Share, share_of
 from amends.core.wording import counted
 
@@ -16,6 +15,7 @@ class RollOuts:
     tried: int
     fates: dict[str, int]
     errors: int
+    not_run: int
     survived: Share  # the three replays, of those that passed and had an action to replay
 
 
@@ -25,24 +25,45 @@ class Drifted:
     dropped: dict[str, int]
     kept: int
     errors: int  # trajectories, and not drifts
+    not_run: int  # likewise
 
 
-def of_roll_outs(records: Sequence[RollOut]) -> RollOuts:
-    sound = [each for each in records if not each.error]
-    fates = Counter(each.fate for each in sound)
+def of_roll_outs(held: Holdings) -> RollOuts:
+    sound = [each for each in held.roll_outs if not each.error]
+    fates, names = Counter(each.fate for each in sound), {each.name for each in held.roll_outs}
+    # An episode of the agent's that was an error leaves no record of a roll-out.
+    lost = {e.name for e in held.own_errors if any(each.own for each in held.replays)} - names
+    planned = {
+        f"{task}.{repeat}"
+        for each in held.schedules
+        for task in each.tasks
+        for repeat in range(each.repeats)
+    }
     replayed = [each for each in sound if each.fate in ("kept", "unstable")]
     return RollOuts(
-        tried=len(records),
+        tried=(tried := len(held.roll_outs) + len(lost)),
         fates={fate: fates[fate] for fate in get_args(Fate)},
-        errors=len(records) - len(sound),
+        errors=tried - len(sound),
+        not_run=len(planned - names - lost),
         survived=share_of(replayed, lambda each: each.fate == "kept"),
     )
 
 
-def of_drifts(records: Sequence[Drifts]) -> Drifted:
+def of_drifts(held: Holdings) -> Drifted:
+    records = held.drifts
     dropped = {name: sum(e.dropped.get(name, 0) for e in records) for name in get_args(Filter)}
     kept = sum(len(each.samples) for each in records)
-    return Drifted(kept + sum(dropped.values()), dropped, kept, sum(bool(e.error) for e in records))
+    if all(each.drift == "failures" for each in held.replays):
+        starts = {each.name for each in held.diagnoses if not each.error}
+    else:
+        starts = {each.name for each in held.roll_outs if each.fate == "kept"}
+    return Drifted(
+        tried=kept + sum(dropped.values()),
+        dropped=dropped,
+        kept=kept,
+        errors=sum(bool(each.error) for each in records),
+        not_run=len(starts - {each.name for each in records}),
+    )
 
 
 def why_no_rate(held: Holdings, roll_outs: RollOuts, drifts: Drifted, episodes: int) -> str:
@@ -50,16 +71,16 @@ def why_no_rate(held: Holdings, roll_outs: RollOuts, drifts: Drifted, episodes: 
         return "No recovery has a verdict: each was an error outside the agent."
     if drifts.kept:
         return f"No recovery has been run yet on the {counted(drifts.kept, 'sample')}."
+    if roll_outs.not_run or drifts.not_run:
+        return "There is no sample yet: the run has not finished."
     if drifts.tried:
         return "There is no sample: the filters dropped every drift."
-    if drifts.errors or roll_outs.errors == roll_outs.tried > 0:
+    if drifts.errors or roll_outs.errors == roll_outs.tried:
         return "There is no sample, because of errors outside the agent."
-    if not roll_outs.tried:
-        return "There is no sample yet: nothing has been rolled out."
     if all(each.drift == "failures" for each in held.replays):
         return "There is no sample: no failed episode of the agent gave a drift."
     if roll_outs.fates["kept"]:
-        return "There is no sample yet: no drift has been made."
+        return "There is no sample: no drift was made."
     if roll_outs.fates["unstable"]:
         return "There is no sample: no successful trajectory passed three replays."
     if roll_outs.fates["empty"]:

@@ -8,11 +8,12 @@ import msgspec
 from amends.bench.folders import Folder
 from amends.bench.replay.records import Diagnosis, Drifts, Restarts, RollOut, Rounds
 from amends.bench.replay.shelves import S, Shelf, Shelves
-from amends.bench.results import Replay, Schedule
+from amends.bench.results import Replay, Result, Schedule
 
 
 class Holdings(NamedTuple):
     schedules: list[Schedule]
+    own_errors: list[Result]  # of the agent's whole episodes
     roll_outs: list[RollOut]
     drifts: list[Drifts]
     diagnoses: list[Diagnosis]
@@ -38,6 +39,7 @@ def held_in(folders: Sequence[Folder]) -> Holdings:
 
     return Holdings(
         schedules,
+        [result for each in folders for result in Shelves(each).own.results() if result.error],
         gathered(lambda each: each.roll_outs, by_agent=False),
         gathered(lambda each: each.drifts, by_agent=False),
         gathered(lambda each: each.diagnoses, by_agent=True),

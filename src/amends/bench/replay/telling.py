@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from amends.bench.replay.figures import Figures
+from amends.bench.replay.intention import Intention
 from amends.bench.replay.retry_figures import AfterRound, Agreement, Restarted
-from amends.bench.sections import SHARE_HEADER, Section, in_brief, interval_of, rows_of
+from amends.bench.sections import SHARE_HEADER, Section, in_brief, interval_of, powers_of, rows_of
 from amends.bench.summaries import Share
 from amends.core.wording import counted, listed
 
@@ -48,10 +49,38 @@ def sections_of(figures: Figures, powers: Mapping[str, float], most: int | None)
     return sections
 
 
+def of_intention(intention: Intention) -> Section:
+    title, parts = "Intention", dict(intention.by_strategy)
+    if not intention.model:
+        return Section(title, lines=["Not measured: no episode has a rationale."])
+    if len(parts.keys() - {"implicit"}) > 1:
+        parts["all explicit"] = intention.explicit
+    rows = [
+        [
+            name,
+            "" if e.mean is None else f"{e.mean:.3f}",
+            _span(e.interval),
+            f"{e.scored}",
+            f"{e.empty}",
+        ]
+        for name, e in parts.items()
+    ]
+    lines = [f"The cosine of a rationale to the instruction to recover, by {intention.model}."]
+    if intention.difference is not None:
+        span = _span(intention.difference_interval) or "on one task"
+        lines.append(f"Explicit less implicit: {intention.difference:+.3f} ({span}).")
+    return Section(title, ["", "Similarity", "95% interval", "Scored", "Empty"], rows, lines)
+
+
+def _span(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
+
+
 def _funnels(figures: Figures) -> Section:
     roll_outs, drifts = figures.roll_outs, figures.drifts
     fates = [f"{n:,} {_FATES[fate]}" for fate, n in roll_outs.fates.items() if n or fate == "kept"]
     fates += [counted(roll_outs.errors, "error")] * bool(roll_outs.errors)
+    fates += [f"and {roll_outs.not_run:,} more not yet run"] * bool(roll_outs.not_run)
     lines = [f"{counted(roll_outs.tried, 'roll-out')}: {', '.join(fates)}."]
     if (share := roll_outs.survived).episodes:
         lines.append(
@@ -61,6 +90,8 @@ def _funnels(figures: Figures) -> Section:
     if drifts.tried:
         dropped = ", ".join(f"{count:,} {name}" for name, count in drifts.dropped.items())
         lines.append(f"{counted(drifts.tried, 'drift')}: {drifts.kept:,} kept. Dropped: {dropped}.")
+    if drifts.not_run:
+        lines.append(f"Trajectories whose drifts are not yet made: {drifts.not_run:,}.")
     return Section("Samples", lines=lines)
 
 
@@ -75,9 +106,7 @@ def _verdicts(figures: Figures, powers: Mapping[str, float], most: int | None) -
         for title, names in sides.items()
         if names
     ] or ["R and our verdict agree on every episode."]
-    if len(powers) > 1:
-        lines.append("  ".join([f"pass^{k} {value:.1%}" for k, value in powers.items()][:5]))
-    return Section("Verdicts", ["", *SHARE_HEADER], rows, lines)
+    return Section("Verdicts", ["", *SHARE_HEADER], rows, [*lines, *powers_of(powers)])
 
 
 def _successes(figures: Figures) -> list[Section]:

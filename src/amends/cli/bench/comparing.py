@@ -1,10 +1,16 @@
 import argparse
+from collections.abc import Sequence
+from pathlib import Path
 
-from amends.bench.pooling import pooled
+from amends.bench.folders import Folder
+from amends.bench.pooling import are_replays, pooled, replay_differences
+from amends.bench.replay.holdings import held_in
+from amends.bench.results import Result
 from amends.bench.summaries import Comparison, compared
 from amends.cli import terminal
 from amends.cli.bench import reporting
 from amends.cli.tables import write_table
+from amends.core.errors import UsageError
 from amends.core.wording import counted, listed, printable
 
 
@@ -14,7 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    folders = [Folder(Path(each).expanduser()) for each in (args.a, args.b)]
+    is_replay = are_replays(folders)
     first, second = ([*pooled([path]).results] for path in (args.a, args.b))
+    if is_replay:
+        _require_recoveries(folders[0], first)
+        _require_recoveries(folders[1], second)
     comparison = compared(first, second)
     if args.json:
         terminal.emit(comparison)
@@ -23,7 +34,27 @@ def run(args: argparse.Namespace) -> int:
     for part in comparison.boundary_differences:
         one, other = (" | ".join(map(str, e.boundary[part])) for e in (comparison.a, comparison.b))
         terminal.tell(f"They differ in {part.replace('_', ' ')}: {one}; against {other}.", "yellow")
+    if is_replay:
+        _tell_of_replays(folders)
     return 0
+
+
+def _require_recoveries(folder: Folder, results: Sequence[Result]) -> None:
+    from amends.bench.replay.figures import figures_of
+
+    if why := figures_of(held_in([folder]), results).no_rate:
+        raise UsageError(f"{printable(str(folder.path))} has no recovery to compare. {why}")
+
+
+def _tell_of_replays(folders: Sequence[Folder]) -> None:
+    if parts := replay_differences(folders):
+        terminal.tell(f"They differ in {listed(parts, most=9)}.", "yellow")
+    one, other = (
+        {(d.name, s.target, s.drift) for d in held_in([each]).drifts for s in d.samples}
+        for each in folders
+    )
+    if one != other:
+        terminal.tell("Their samples differ. With --reuse, two runs have the same.", "yellow")
 
 
 def _write(comparison: Comparison) -> None:

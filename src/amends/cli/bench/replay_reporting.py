@@ -1,18 +1,22 @@
 """The report on folders of the suite replay."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from amends.bench.folders import Folder
 from amends.bench.pooling import Pool, pooled
 from amends.bench.replay import telling
 from amends.bench.replay.figures import Figures, figures_of
 from amends.bench.replay.holdings import held_in
+from amends.bench.replay.intention import Intention, intention_of
 from amends.bench.results import Result
 from amends.bench.sections import Section
 from amends.bench.summaries import summarised
 from amends.cli import terminal
 from amends.cli.bench import reporting
+from amends.cli.bench.paging import Page
 from amends.cli.tables import write_table
 from amends.core.wording import counted, printable
 
@@ -20,7 +24,8 @@ _MOST_LISTED = 5
 
 
 class Report:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, intention: Intention | None = None) -> None:
+        self._intention = intention
         self._pool, self._held = pool, held_in(pool.replays)
         self.summary = summarised([*pool.results], pool.not_run)
         self.figures: Figures = figures_of(self._held, [*pool.results])
@@ -47,7 +52,8 @@ class Report:
         return reporting.boundary_in_words({k: v for k, v in parts.items() if k != "model"})
 
     def document(self) -> dict[str, object]:
-        return {**vars(self.summary), "replay": self.figures}
+        replay = {**vars(self.figures), "intention": self._intention}
+        return {**vars(self.summary), "replay": replay}
 
     def sections(self, *, is_whole: bool) -> list[Section]:
         most = None if is_whole else _MOST_LISTED
@@ -55,6 +61,7 @@ class Report:
         errors = [f"{each.stage} {each.name}: {each.error}" for each in self.figures.errors]
         return [
             *telling.sections_of(self.figures, self.summary.pass_hat_k, most),
+            *([telling.of_intention(self._intention)] if self._intention else []),
             *_some("Failures", failures, most),
             *_some("Errors, in no rate; --retry-errors runs them again", errors, most),
         ]
@@ -77,13 +84,25 @@ class Report:
 
 
 def after_run(folder: Folder, as_json: bool) -> None:
-    report = Report(pool := pooled([str(folder.path)]))
+    made = Report(pool := pooled([str(folder.path)]))
     if as_json:
         episodes = [reporting.episode_of(*each) for each in pool.results.items()]
-        terminal.emit({"episodes": episodes, "summary": report.document(), "out": str(folder.path)})
+        terminal.emit({"episodes": episodes, "summary": made.document(), "out": str(folder.path)})
     else:
-        report.write()
+        made.write()
         terminal.say(f"\nResults and records: {folder.path}")
+
+
+def report(args: argparse.Namespace, pool: Pool, page: Page | None) -> dict[str, object]:
+    """It writes all but the JSON, which it returns."""
+    model = None if args.intention_model is None else Path(args.intention_model).expanduser()
+    made = Report(pool, intention_of([*pool.results], model) if args.intention or model else None)
+    if page:
+        sections = made.sections(is_whole=args.all)
+        page.write(made.title, made.headline, sections, made.boundary, made.figures)
+    if not args.json:
+        made.write(is_whole=args.all)
+    return made.document()
 
 
 def _why(result: Result) -> str:

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from amends.bench.folders import RECORD, Folder
-from amends.bench.pooling import pooled
+from amends.bench.pooling import Pool, pooled
 from amends.bench.results import Result
-from amends.bench.sections import SHARE_HEADER, rows_of
+from amends.bench.sections import SHARE_HEADER, Section, powers_of, rows_of
 from amends.bench.sections import interval_of as interval_of
 from amends.bench.summaries import Share, Summary, summarised
 from amends.cli import listings, terminal
+from amends.cli.bench.paging import Page
 from amends.cli.tables import write_table
+from amends.core.errors import UsageError
 from amends.core.wording import counted, listed, printable
 
 Placed = Sequence[tuple[Result, Folder]]
@@ -29,20 +31,42 @@ _MEASURES = {
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a folder of results")
     parser.add_argument("--all", action="store_true", help="list every failure, not the first ten")
+    parser.add_argument("--html", metavar="FILE", help="also write it as one page, with plots")
+    add = parser.add_argument_group("the suite replay").add_argument
+    add("--intention", action="store_true", help="score how far the agent meant to recover")
+    add("--intention-model", metavar="DIR", help="do so with the ONNX sentence model in DIR")
 
 
 def run(args: argparse.Namespace) -> int:
-    pool = pooled(args.paths)
-    placed, summary = [*pool.results.items()], summarised([*pool.results], pool.not_run)
+    pool, page = pooled(args.paths), None if args.html is None else Page(args.html)
     if pool.differences:
         what = listed([part.replace("_", " ") for part in pool.differences], most=9)
         terminal.tell(f"These folders are pooled, though they differ in {what}.", "yellow")
-    if args.json:
-        episodes = [episode_of(*each) for each in placed]
-        terminal.emit({**vars(summary), "results": episodes})
+    if pool.replays:
+        from amends.cli.bench import replay_reporting
+
+        document = replay_reporting.report(args, pool, page)
     else:
-        write_summary(summary, placed, most=None if args.all else _MOST_LISTED)
+        document = _report(args, pool, page)
+    if args.json:
+        episodes = [episode_of(*each) for each in pool.results.items()]
+        terminal.emit({**document, "results": episodes} | ({"html": page.path} if page else {}))
+    elif page:
+        page.tell()
     return 0
+
+
+def _report(args: argparse.Namespace, pool: Pool, page: Page | None) -> dict[str, object]:
+    if args.intention or args.intention_model is not None:
+        raise UsageError("The intention measure is for a folder of `amends bench run replay`.")
+    summary = summarised([*pool.results], pool.not_run)
+    if page:
+        parts = boundary_in_words(summary.boundary)
+        table = Section("Rates", ["", *SHARE_HEADER], _rows(summary), powers_of(summary.pass_hat_k))
+        page.write(_title(parts), _counts(summary), [table] * bool(table.rows), parts)
+    if not args.json:
+        write_summary(summary, [*pool.results.items()], most=None if args.all else _MOST_LISTED)
+    return vars(summary)
 
 
 def episode_of(result: Result, folder: Folder) -> dict[str, object]:
@@ -63,16 +87,13 @@ def episode_of(result: Result, folder: Folder) -> dict[str, object]:
 
 def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LISTED) -> None:
     parts = boundary_in_words(summary.boundary)
-    terminal.say(printable(f"{parts['model']} on {parts['task set']}"), "bold")
-    counts = (
-        f"{summary.passed:,} passed, {summary.failed:,} failed, {counted(summary.errors, 'error')}"
-    )
-    terminal.say(counts + (f", {summary.not_run:,} not yet run" if summary.not_run else ""))
+    terminal.say(printable(_title(parts)), "bold")
+    terminal.say(_counts(summary))
     if summary.success_rate is not None:
         terminal.say()
         write_table(["", *SHARE_HEADER], _rows(summary))
-        if len(powers := [*summary.pass_hat_k.items()][:10]) > 1:
-            terminal.say("  ".join(["", *(f"pass^{k} {value:.1%}" for k, value in powers)])[2:])
+        for line in powers_of(summary.pass_hat_k):
+            terminal.say(line)
         spent = listings.tokens(summary.input_tokens, summary.output_tokens)
         means = f"{summary.mean_steps:.1f} steps and {summary.mean_seconds:.1f} s"
         terminal.say(f"\nAn episode took {means}{' (in all' + spent + ')' if spent else ''}.")
@@ -94,6 +115,17 @@ def write_boundary(parts: Mapping[str, str]) -> None:
     width = max(map(len, parts))
     for name, value in parts.items():
         terminal.say(f"  {name:{width}}  {printable(value)}")
+
+
+def _title(boundary: Mapping[str, str]) -> str:
+    return f"{boundary['model']} on {boundary['task set']}"
+
+
+def _counts(summary: Summary) -> str:
+    counts = (
+        f"{summary.passed:,} passed, {summary.failed:,} failed, {counted(summary.errors, 'error')}"
+    )
+    return counts + (f", {summary.not_run:,} not yet run" if summary.not_run else "")
 
 
 def _rows(summary: Summary) -> list[list[str]]:

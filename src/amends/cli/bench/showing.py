@@ -17,15 +17,21 @@ _MOST_LINES = 12
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a folder of results")
-    parser.add_argument("task", metavar="TASK", help="a task's id")
+    parser.add_argument(
+        "task", metavar="TASK", help="a task's id; in replay, also a sample's or episode's"
+    )
     parser.add_argument(
         "--repeat", type=int, metavar="K", help="default: the first that did not pass"
     )
 
 
 def run(args: argparse.Namespace) -> int:
+    from amends.bench.replay.cases import Cases
+    from amends.cli.bench import replay_showing
+
     (folder := Folder(Path(args.path).expanduser())).schedule()
-    found = [e for e in folder.results() if e.task == args.task and args.repeat in (None, e.repeat)]
+    results = folder.results()
+    found = [e for e in results if args.task in _names(e) and args.repeat in (None, e.repeat)]
     if not found:
         raise UsageError(
             f"{printable(args.path)} has no such episode.\n  amends bench report --all PATH    "
@@ -33,17 +39,26 @@ def run(args: argparse.Namespace) -> int:
         )
     result = min(found, key=lambda each: each.outcome == "pass")
     dossier = folder.dossier(result)
+    case = Cases(folder).get(result) if result.recovery else None
     if args.json:
-        terminal.emit(
-            {**reporting.episode_of(result, folder), "parts": msgspec.to_builtins(dossier)}
-        )
+        parts = {"parts": dossier} | ({"sample": case and case.sample} if result.recovery else {})
+        terminal.emit({**reporting.episode_of(result, folder), **msgspec.to_builtins(parts)})
         return 0
-    terminal.say(f"{result.task} #{result.repeat}, seed {result.seed}: {result.outcome}", "bold")
+    name = result.name if result.recovery else f"{result.task} #{result.repeat}"
+    terminal.say(printable(f"{name}, seed {result.seed}: {result.outcome}"), "bold")
+    if result.recovery:
+        _write_lines(replay_showing.before(result.recovery, case))
     if dossier:
         _write_story(dossier, folder.place_of(result))
     _write_plans(result)
+    if result.recovery and result.recovery.verdict:
+        _write_lines(replay_showing.verdicts(result.recovery.verdict))
     _write_verdict(result)
     return 0
+
+
+def _names(result: Result) -> list[str]:
+    return [result.task, *([result.recovery.sample, result.name] if result.recovery else [])]
 
 
 def _write_story(dossier: Dossier, place: Path) -> None:
@@ -80,6 +95,11 @@ def _write_verdict(result: Result) -> None:
         _write("Error", result.error)
     elif result.verdict and result.verdict.reasons:
         _write("Why it failed", "\n".join(map(printable, result.verdict.reasons)))
+
+
+def _write_lines(parts: dict[str, list[str]]) -> None:
+    for title, lines in parts.items():
+        _write(title, "\n".join(printable(line[:300]) for line in lines))
 
 
 def _write(title: str, text: str) -> None:

@@ -9,6 +9,7 @@ ACTS = {
     "report": ("reporting", "sum up folders of results"),
     "show": ("showing", "tell one episode from its record"),
     "compare": ("comparing", "compare two folders of results, task by task"),
+    "export": ("exporting", "write the recoveries of a run of replay as training triples"),
 }
 
 
