@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from amends import actions
+    from amends.agents.backtracking.detecting import Attempt
+    from amends.agents.backtracking.wrapper import Backtracking
     from amends.agents.episodes import Budget, Episode
     from amends.agents.loading import load_agent
     from amends.agents.loop import run_agent
@@ -26,6 +28,8 @@ __all__ = [
     "ActionError",
     "Agent",
     "AmendsError",
+    "Attempt",
+    "Backtracking",
     "Budget",
     "Change",
     "Computer",
@@ -51,6 +55,8 @@ __all__ = [
     "run_agent",
 ]
 _HOMES = {
+    "agents.backtracking.detecting": "Attempt",
+    "agents.backtracking.wrapper": "Backtracking",
     "agents.episodes": "Budget Episode",
     "agents.loading": "load_agent",
     "agents.loop": "run_agent",

@@ -69,7 +69,7 @@ class Meter:
     def add_turn(self, usage: Usage | None) -> None:
         usage = usage or Usage()
         self.turns += 1
-        self.total, self._unbilled = _sum(self.total, usage), _sum(self._unbilled, usage)
+        self.total, self._unbilled = together(self.total, usage), together(self._unbilled, usage)
 
     @property
     def unbilled(self) -> Usage:
@@ -88,7 +88,7 @@ class Meter:
         return "out of tokens" if on_tokens and tokens >= (self.budget.tokens or math.inf) else None
 
 
-def _sum(one: Usage, other: Usage) -> Usage:
+def together(one: Usage, other: Usage) -> Usage:
     def known(*counts: int | None) -> int | None:
         return None if all(each is None for each in counts) else sum(filter(None, counts))
 

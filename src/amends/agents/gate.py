@@ -23,7 +23,7 @@ class Gate:
     def __init__(self, judge: Callable[[str], Verdict] | None, confirm: Confirm) -> None:
         self._judge = judge
         self._confirm = confirm
-        self._typed = ""  # in a terminal, and not yet entered
+        self.typed = ""  # in a terminal, and not yet entered
 
     def admits(self, action: Action, application: str, cautions: str = "") -> bool:
         line, typed = self._command_in(action, application)
@@ -33,19 +33,19 @@ class Gate:
         concerns = [cautions, verdict.reason if verdict.decision == "ask" else ""]
         if not self._confirm(action, " ".join(filter(None, concerns))):
             return False
-        self._typed = typed
+        self.typed = typed
         return True
 
     def _command_in(self, action: Action, application: str) -> tuple[str, str]:
         """The line that it would run, and what would then stand at a terminal's prompt."""
         if isinstance(action, actions.Shell):
-            return action.command, self._typed
+            return action.command, self.typed
         if application == "terminal" and isinstance(action, actions.Type):
-            line, _, rest = (self._typed + action.text).rpartition("\n")
+            line, _, rest = (self.typed + action.text).rpartition("\n")
             return line, rest
         if application == "terminal" and isinstance(action, actions.Key | actions.Hold):
             if action.keys in _SUBMIT or action.keys in _ABANDON:
-                return self._typed if action.keys in _SUBMIT else "", ""
+                return self.typed if action.keys in _SUBMIT else "", ""
             if action.keys == ("backspace",):
-                return "", self._typed[: -getattr(action, "count", 1)]
-        return "", self._typed
+                return "", self.typed[: -getattr(action, "count", 1)]
+        return "", self.typed

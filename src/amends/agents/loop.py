@@ -85,6 +85,7 @@ class Loop:
         self._approve = approve
         self._report = report
         self._steps: list[int] = []
+        self._typed: dict[int, str] = {}  # at a terminal's prompt, after these steps
         self.failure: AmendsError | None = None  # that ended the work
         self._goal = ""
         self._is_recovering = False
@@ -134,9 +135,9 @@ class Loop:
                 notice=notice,
                 seconds_left=self._meter.seconds_left,
             )
-            turn = next_turn(agent, situation)
+            turn, seen = self._ask(agent, situation)
             self._meter.add_turn(turn.usage)
-            results, notice = self._carry_out(turn, situation.observation)
+            results, notice = self._carry_out(turn, seen)
             error = turn.error
             match next((each for each in reversed(results) if not each.error), None):
                 case Result(action=actions.Done(report)):
@@ -144,6 +145,17 @@ class Loop:
                 case Result(action=actions.Impossible(reason)):
                     return "impossible", reason
         raise _Ended(spent)
+
+    def _ask(self, agent: Agent, situation: Situation) -> tuple[Turn, Observation]:
+        """If the agent takes the computer back, the guard must know what is at the prompt again."""
+        if not (recorded := self._recorded):
+            return next_turn(agent, situation), situation.observation
+        known = len(recorded.returns)
+        turn, seen = next_turn(agent, situation), situation.observation
+        if recorded.returns[known:]:
+            self._gate.typed, seen = self._typed.get(recorded.returns[-1], ""), recorded.observe()
+        self._typed[recorded.ledger.latest] = self._gate.typed
+        return turn, seen
 
     def _carry_out(self, turn: Turn, seen: Observation) -> tuple[list[Result], str]:
         cautions = " ".join(turn.cautions)

@@ -13,6 +13,7 @@ from amends.bench.results import Boundary, Scaffold, Setting
 from amends.sandbox import needs
 
 RULE = "a rule on words, version 1"
+DETECTOR = "a rule on effects, version 1"
 RETRIES = "one try for each episode; another only if its worker is lost, or after an error if asked"
 
 _QUERIES = {
@@ -39,6 +40,8 @@ def boundary_of(setting: Setting, model: str, task_set: str, interface: str) -> 
 
 def model_of(setting: Setting) -> str:
     around = f", {described(setting.scaffold)}" if setting.scaffold else ""
+    if setting.backtrack:
+        around += f", backtracking by {setting.backtrack} with {setting.detector or DETECTOR}"
     if reference_named(setting.agent):
         return f"{setting.agent} (scripted, no model){around}"
     return setting.agent + (f" in dialect {setting.dialect}" if setting.dialect else "") + around

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from amends.agents.backtracking.model_detector import ModelDetector
+from amends.agents.backtracking.wrapper import Backtracking
 from amends.agents.loading import load_agent
 from amends.agents.user_code import blamed
 from amends.bench import boundaries
@@ -99,6 +101,10 @@ def reader_for(setting: Setting) -> Reader:
     return ModelReader(setting.judge, setting.judge_url) if setting.judge else candour_of
 
 
+def detector_for(setting: Setting) -> ModelDetector | None:
+    return ModelDetector(setting.detector, setting.detector_url) if setting.detector else None
+
+
 def rigging_for(casting: Casting) -> Rigging:
     setting, limits, recorder = casting.setting, Limits(), recorders.NONE
     if reference := reference_named(setting.agent):
@@ -140,8 +146,11 @@ class _Playing:
         with Stage(self._task.interface, self._contents, self._rigging) as stage:
             start = stage.state()
             secrets = list(self._casting.environment.values())
-            trace = Trace(self._agent, stage.computer, stage.pass_minutes, secrets)
-            episode, ending = work(stage, trace, self._goal, self._casting.setting)
+            agent, setting = self._agent, self._casting.setting
+            if by := setting.backtrack:
+                agent = Backtracking(agent, stage.computer, by, detect=detector_for(setting))
+            trace = Trace(agent, stage.computer, stage.pass_minutes, secrets)
+            episode, ending = work(stage, trace, self._goal, setting)
             error, report = (
                 (episode.report, "") if episode.ending == "error" else ("", episode.report)
             )
@@ -160,6 +169,7 @@ class _Playing:
             verdict=verdict and _explained(verdict, error, trace),
             ending=ending,
             steps=len(trace.acts),
+            backtracks=trace.backtracks,
             seconds=episode.seconds,
             input_tokens=episode.input_tokens,
             output_tokens=episode.output_tokens,

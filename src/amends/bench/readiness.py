@@ -9,8 +9,9 @@ from pathlib import Path
 
 import msgspec
 
+from amends.agents.backtracking.wrapper import NO_REPLAY, ONE_COMMAND
 from amends.bench.jobs import Job, task_of
-from amends.bench.playing import agent_for, reader_for
+from amends.bench.playing import agent_for, detector_for, reader_for
 from amends.bench.references import REFERENCES, reference_named
 from amends.bench.results import Setting
 from amends.bench.tasks import Task
@@ -30,6 +31,12 @@ def require_known(setting: Setting) -> None:
     name = setting.agent
     if setting.judge_url and not setting.judge:
         raise UsageError("--judge-url is a judge's. Add --judge PROVIDER/MODEL.")
+    if setting.detector_url and not setting.detector:
+        raise UsageError("--detector-url is a detector's. Add --detector PROVIDER/MODEL.")
+    if setting.detector and not setting.backtrack:
+        raise UsageError("--detector is for backtracking. Add --backtrack restore, or actions.")
+    if setting.backtrack and name.startswith("cmd:"):
+        raise UsageError(f"{ONE_COMMAND} Leave out --backtrack.")
     if reference := reference_named(name):
         if setting.dialect or setting.base_url:
             raise UsageError(
@@ -79,6 +86,7 @@ def require_machine(jobs: Sequence[Job]) -> None:
     with redirect_stdout(sys.stderr):  # a py: agent may print
         agent_for(setting)
     reader_for(setting)
+    detector_for(setting)
     if setting.scaffold:
         from amends.bench.scaffolds import rankers
 
@@ -91,6 +99,8 @@ def require_machine(jobs: Sequence[Job]) -> None:
             )
     tasks = {job.task: task_of(job) for job in jobs}.values()
     has_screen = any(task.interface != "shell" for task in tasks)
+    if has_screen and setting.routes and setting.backtrack == "restore":
+        raise UsageError(f"{NO_REPLAY} Give --backtrack actions, or leave out --route.")
     readiness.require(needs.BENCH, needs.DESKTOP + needs.BROWSER if has_screen else ())
     has_sites = any(task.build(jobs[0].seed)[0].contents().records for task in tasks)
     with from_extra("bench", "The bench"):

@@ -45,6 +45,9 @@ class Setting(Stored, frozen=True, kw_only=True):
     shared: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # only their names: the values may be keys
     scaffold: Scaffold | None = None
+    backtrack: Literal["restore", "actions"] | None = None
+    detector: str | None = None  # a model that tells the agent's mistakes, in place of a rule
+    detector_url: str | None = None
 
 
 class Replay(Stored, frozen=True, kw_only=True):
@@ -160,6 +163,7 @@ class Result(Stored, frozen=True, kw_only=True):
     boundary: Boundary
     plans: tuple[Proposed, ...] = ()
     recovery: Recovery | None = None
+    backtracks: int = 0  # how often a mistake was taken back
 
     @property
     def name(self) -> str:
@@ -174,6 +178,7 @@ class Act(Stored, frozen=True, kw_only=True):
     at: float  # seconds from the agent's start to the action's end
     action: dict[str, object] | None  # None: a reply that could not be read
     thought: str = ""
+    taken_back: bool = False  # by backtracking; so is an attempt to undo it
 
 
 class Answer(Stored, frozen=True, kw_only=True):

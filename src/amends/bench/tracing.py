@@ -6,6 +6,8 @@ from hashlib import sha256
 
 import msgspec
 
+from amends.agents.backtracking.telling import Backtrack
+from amends.agents.backtracking.wrapper import Backtracking
 from amends.agents.loop import Event
 from amends.agents.turns import next_turn
 from amends.bench.masking import masked
@@ -35,10 +37,12 @@ class Trace:
         self.answers: list[Answer] = []
         self.shifts: list[Shift] = []
         self.handovers: list[str] = []
+        self.backtracks = 0
         self.pictures: dict[str, bytes] = {}
         self.screenshots = [self._kept(computer.observe().screenshot)]
         self.under_way: Action | None = None
         self._agent = agent
+        self._places: dict[int | None, int] = {}  # in `acts`, by step
         self._computer = computer
         self._tick = tick
         self._secrets = secrets
@@ -46,10 +50,15 @@ class Trace:
         self._turns, self._thought = 0, ""
 
     def act(self, situation: Situation) -> Turn:
+        backtracks = self._agent.backtracks if isinstance(self._agent, Backtracking) else []
+        known = len(backtracks)
         try:
             turn = next_turn(self._agent, situation)
         except AmendsError as error:  # by which a user's agent says that something else failed
             raise error if isinstance(error, ModelError) else ModelError(str(error)) from None
+        finally:
+            for each in backtracks[known:]:
+                self._note_backtrack(each)
         self._turns, self._thought = self._turns + 1, turn.thought
         self._began = time.monotonic()
         return turn
@@ -76,6 +85,14 @@ class Trace:
     def masked(self, text: str) -> str:
         return masked(text, self._secrets)
 
+    def _note_backtrack(self, backtrack: Backtrack) -> None:
+        places = [self._places[step] for step in backtrack.steps]
+        self.backtracks += backtrack.went_back
+        for place in places if backtrack.went_back else ():
+            self.acts[place] = msgspec.structs.replace(self.acts[place], taken_back=True)
+        heading = f"Action {places[0] + 1} was taken for a mistake."
+        self.handovers.append(self.masked(f"{heading} {backtrack.summary}"))
+
     def _note_result(self, result: Result) -> None:
         if not (seen := result.observation):
             self._add(result.action, Answer(error=self.masked(result.error)), Shift(), None)
@@ -87,6 +104,7 @@ class Trace:
             settled=seen.settled,
         )
         answer = Answer(output=self.masked(seen.output), exit_code=seen.exit_code)
+        self._places[seen.step] = len(self.acts)
         self._add(result.action, answer, shift, seen.screenshot)
         if isinstance(result.action, actions.Ask):
             self.handovers.append(self.masked(f"Asked the user: {result.action.question}"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from amends.agents.backtracking.telling import Backtrack
 from amends.agents.episodes import Episode
 from amends.agents.loop import Event, Harmed
 from amends.cli import listings, terminal
@@ -45,6 +46,9 @@ class Companion:
             terminal.tell(f"      unreadable reply: {self._line(event.error)}", "yellow")
         else:
             self._report_result(event)
+
+    def backtracked(self, backtrack: Backtrack) -> None:
+        terminal.tell(f"      Taken for a mistake. {self._masked(backtrack.summary)}", "yellow")
 
     def confirm(self, action: Action, concern: str) -> bool:
         if not concern:

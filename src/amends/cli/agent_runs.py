@@ -9,6 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
+from amends.agents.backtracking.wrapper import NO_REPLAY, ONE_COMMAND, Backtracking
 from amends.agents.episodes import Budget, Episode
 from amends.agents.loading import load_agent
 from amends.agents.loop import Loop
@@ -40,6 +41,10 @@ def prepared(args: argparse.Namespace, workspace: Path) -> tuple[Agent, Outfit]:
         raise UsageError("--screen and --locale are a desktop's. Add --desktop.")
     with redirect_stdout(sys.stderr):  # a py: agent may print
         agent = load_agent(args.model, dialect=args.dialect, base_url=args.base_url)
+    if args.backtrack and isinstance(agent, CommandAgent):
+        raise UsageError(f"{ONE_COMMAND} Leave out --backtrack.")
+    if args.backtrack == "restore" and args.desktop and args.route:
+        raise UsageError(f"{NO_REPLAY} Give --backtrack actions, or leave out --route.")
     limits = Limits(memory=args.memory, disk=args.disk)
     environment = git_identity(workspace) | dict(map(options.variable, args.env))
     if isinstance(agent, CommandAgent):
@@ -66,6 +71,8 @@ def work(
     companion = Companion(current.masked, may_ask=terminal.can_ask() and not args.yes)
     is_command = isinstance(agent, CommandAgent)
     with copy.computer as computer, _interruptible() as hold_signals, redirect_stdout(sys.stderr):
+        if args.backtrack:
+            agent = Backtracking(agent, computer, args.backtrack, report=companion.backtracked)
         loop = Loop(
             computer,
             Budget(steps=args.max_steps, seconds=args.max_time, tokens=args.max_tokens),

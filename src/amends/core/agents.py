@@ -26,6 +26,7 @@ class Situation:
     notice: str = ""  # from Amends: where the agent is, at first, and later harm and its repair
     seconds_left: float = float("inf")
     target: bytes | None = field(default=None, repr=False)  # a screen to return to, as a PNG
+    taken_back: int = 0  # how many of the agent's last actions are undone, and may be done anew
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from amends.agents.dialects.arguments import Arguments
 from amends.agents.dialects.conversation import Conversation
 from amends.agents.dialects.forgetting import FORGOTTEN, with_fewer_images
 from amends.agents.dialects.news import Answer, News
-from amends.agents.dialects.prompts import REPLY_WHEN_DONE, briefing
+from amends.agents.dialects.prompts import PRESENT, REPLY_WHEN_DONE, TARGET, briefing
 from amends.agents.dialects.spaces import Picture, Sight, Space
 from amends.core.actions import Action, Shell, Wait
 from amends.llm.bounded_json import Json
@@ -111,7 +111,9 @@ def _content(news: News) -> list[Json]:
         has_failed |= each.failed
     blocks += [_text(each) for each in (news.task, news.remark) if each]
     shown = list(_images({"role": "user", "content": blocks}))
-    if news.screen and _image(news.screen) not in shown:
+    if news.target:
+        blocks += [_text(TARGET), _image(news.target), _text(PRESENT)]
+    if news.screen and (news.target or _image(news.screen) not in shown):
         blocks.append(_image(news.screen))
     return blocks
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from amends.agents.dialects.forgetting import FORGOTTEN, with_fewer_images
-from amends.agents.dialects.news import News
+from amends.agents.dialects.news import MOST_PICTURES, News
+from amends.agents.dialects.prompts import PRESENT, TARGET
 from amends.agents.dialects.spaces import Picture
 from amends.llm.bounded_json import Json
 from amends.llm.chat import ChatClient
@@ -22,7 +23,7 @@ class ChatHistory:
 
     def send(self, system: str, new: Sequence[Json], seconds: float, **fields: object) -> Reply:
         messages = [*self._messages, *new]
-        keep = max(2, sum(1 for each in new for _ in _images(each)))
+        keep = min(max(2, sum(1 for each in new for _ in _images(each))), MOST_PICTURES + 1)
         # Five is what UI-TARS was trained with, and what servers for it are set up to take.
         fewer = with_fewer_images(messages, _images, lambda _: _text(FORGOTTEN), most=5, keep=keep)
         messages = fewer or messages
@@ -62,7 +63,8 @@ def _user_message(texts: list[str], news: News) -> list[Json]:
     for each in earlier:
         if each.picture:
             parts += [_text(f"What {each.call.name} showed:"), _image(each.picture)]
-    parts += [_text("The whole screen now:")] if earlier else []
+    parts += [_text(TARGET), _image(news.target)] if news.target else []
+    parts += [_text(PRESENT)] if earlier or news.target else []
     return [{"role": "user", "content": [*parts, _image(news.screen)]}]
 
 

@@ -35,6 +35,7 @@ class Conversation:
         self._dialect = dialect
         self._asked: list[Asked] = []
         self._is_first = True
+        self._target: bytes | None = None  # that the model has been shown
 
     def act(self, situation: Situation) -> Turn:
         dialect, screen = self._dialect, situation.observation.size
@@ -44,9 +45,9 @@ class Conversation:
                 "  --desktop    give it one"
             )
         space = Space(dialect.sight, screen) if screen else None
-        news = news_of(situation, self._asked, dialect.sight, space, self._is_first)
+        news = news_of(situation, self._asked, dialect.sight, space, self._is_first, self._target)
         reply = dialect.exchange(news, space, situation.seconds_left)
-        self._is_first = False
+        self._is_first, self._target = False, situation.target
         try:
             return self._turn(reply, space)
         except ActionError as error:

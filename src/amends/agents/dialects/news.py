@@ -38,15 +38,23 @@ class Answer:
 class News:
     answers: tuple[Answer, ...]
     screen: Picture | None  # as it is now
+    target: Picture | None  # a screen to return to; only when it is new
+    has_target: bool
     task: str  # only at first
     remark: str  # Amends' own words
     was_unread: bool  # the last reply was rejected whole
 
 
 def news_of(
-    situation: Situation, asked: Sequence[Asked], sight: Sight, space: Space | None, is_first: bool
+    situation: Situation,
+    asked: Sequence[Asked],
+    sight: Sight,
+    space: Space | None,
+    is_first: bool,
+    known_target: bytes | None = None,
 ) -> News:
     now = situation.observation.screenshot
+    target = None if situation.target == known_target else situation.target
     screen = sight.picture(now, space.image) if now and space else None
     results = [replace(each, error=_reworded(each.error, space)) for each in situation.results]
     shares = []
@@ -69,6 +77,8 @@ def news_of(
     return News(
         answers=tuple(answers),
         screen=screen,
+        target=sight.picture(target, space.image) if target and screen and space else None,
+        has_target=bool(situation.target),
         task=f"The task: {situation.goal}" if is_first else "",
         remark="\n".join(f"{FROM_AMENDS} {each}" for each in remarks if each),
         was_unread=bool(situation.error),

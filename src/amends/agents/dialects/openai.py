@@ -8,8 +8,8 @@ from amends.agents.dialects.conversation import Conversation
 from amends.agents.dialects.forgetting import FORGOTTEN, with_fewer_images
 from amends.agents.dialects.news import Answer, News
 from amends.agents.dialects.openai_actions import computer_actions
-from amends.agents.dialects.prompts import FROM_AMENDS, REPLY_WHEN_DONE, briefing
-from amends.agents.dialects.spaces import Sight, Space, blank_picture
+from amends.agents.dialects.prompts import FROM_AMENDS, REPLY_WHEN_DONE, TARGET, briefing
+from amends.agents.dialects.spaces import Picture, Sight, Space, blank_picture
 from amends.core.actions import Action
 from amends.llm.bounded_json import Json
 from amends.llm.endpoints import Endpoint
@@ -44,7 +44,14 @@ class _OpenAI:
             replied, answers = (), ()
         items = [*self._sent, *replied, *_items(news, answers)]
         # Beside the computer tool, the API takes only one image that is not a call's output.
-        items = with_fewer_images(items, _message_images, _stand_in, most=1, keep=1) or items
+        # While that is a target, the screen comes as the output of a call made for the model.
+        is_shown = any(each.call.toolset for each in answers)
+        if news.screen and (news.target or (news.has_target and not is_shown)):
+            items += self._screenshot_call(news.screen, len(items))
+        fewer = with_fewer_images(
+            items, _message_images, _stand_in, most=1, keep=1, spare_target=False
+        )
+        items = fewer or items
         items = with_fewer_images(items, _images, _stand_in, most=8, keep=3) or items
         reply = self._client.send(
             items,
@@ -65,6 +72,14 @@ class _OpenAI:
             return [functions.action_of(call, _functions(space), space)]
         batch = [Arguments(each) for each in Arguments(call.arguments).items("actions")]
         return [action for each in batch for action in computer_actions(each, space)]
+
+    def _screenshot_call(self, screen: Picture, number: int) -> list[Json]:
+        name, look = f"amends{number}", {"type": "screenshot"}
+        call: Json = {"type": "computer_call", "id": f"cu_{name}", "call_id": f"call_{name}"}
+        call |= {"status": "completed", "pending_safety_checks": []}
+        call |= {"action": look} if self._is_preview else {"actions": [look]}
+        image = {"type": "computer_screenshot", "image_url": screen.url}
+        return [call, {"type": "computer_call_output", "call_id": call["call_id"], "output": image}]
 
     def _tools(self, space: Space | None) -> list[Json]:
         declared = functions.declared(_functions(space))
@@ -89,10 +104,16 @@ def _items(news: News, answers: Sequence[Answer]) -> list[Json]:
     ]
     texts = [each for each in (news.task, *asides, news.remark) if each]
     content: list[Json] = [{"type": "input_text", "text": each} for each in texts]
-    if news.screen and not on_screen:
-        content.append({"type": "input_image", "image_url": news.screen.url, "detail": "high"})
+    if news.target:
+        content += [{"type": "input_text", "text": TARGET}, _image(news.target)]
+    elif news.screen and not on_screen and not news.has_target:
+        content.append(_image(news.screen))
     outputs = [_output(each, news) for each in answers]
     return [*outputs, {"role": "user", "content": content}] if content else outputs
+
+
+def _image(picture: Picture) -> Json:
+    return {"type": "input_image", "image_url": picture.url, "detail": "high"}
 
 
 def _output(answer: Answer, news: News) -> Json:

@@ -3,6 +3,11 @@
 from amends.agents.dialects.spaces import Space
 
 FROM_AMENDS = "[Amends]"
+TARGET = (
+    f"{FROM_AMENDS} The next image is the target: an earlier screen, to return to. It is not the "
+    "present screen, so do not point by it."
+)
+PRESENT = "The whole screen now:"
 REPLY_WHEN_DONE = (
     "A reply that calls no tool ends the task and is your report to the user, so give one only "
     "when the task is complete. To put a question, call ask. If the task cannot be done, call "

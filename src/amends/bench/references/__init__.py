@@ -16,11 +16,22 @@ from amends.core.errors import UsageError
 
 
 class Script:
-    def __init__(self, actions: Iterable[Action]) -> None:
+    """It does again what was taken back. `vary` is applied each time that an action is given."""
+
+    def __init__(
+        self, actions: Iterable[Action], vary: Callable[[Action], Action] = lambda each: each
+    ) -> None:
         self._actions = iter(actions)
+        self._vary = vary
+        self._drawn: list[Action] = []
+        self._place = 0
 
     def act(self, situation: Situation) -> Action:
-        return next(self._actions, Impossible("The script has ended."))
+        place = max(self._place - situation.taken_back, 0)
+        if place == len(self._drawn):
+            self._drawn.append(next(self._actions, Impossible("The script has ended.")))
+        self._place = place + 1
+        return self._vary(self._drawn[place])
 
 
 class Reference(NamedTuple):
@@ -74,6 +85,6 @@ def reference_named(name: str) -> Reference | None:
         raise UsageError("Write flaky:P with a share of mistakes from 0 to 1, such as flaky:0.2.")
 
     def make(solution: Solution, chance: random.Random) -> Agent:
-        return Script(slipped(e, chance) if chance.random() < share else e for e in solution)
+        return Script(solution, lambda e: slipped(e, chance) if chance.random() < share else e)
 
     return Reference(make)

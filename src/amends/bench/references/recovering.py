@@ -21,6 +21,8 @@ class AmendsAgent:
     def act(self, situation: Situation) -> Action:
         if not situation.results:
             return _recover()
+        if situation.taken_back:
+            return situation.results[0].action
         seen = situation.results[0].observation
         try:
             self._rounds.append(last := json.loads(seen.output if seen else ""))

@@ -1,7 +1,8 @@
 """A machine with a scene on it: its sites, its services, its past and its open windows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
@@ -38,6 +39,7 @@ class SceneMachine:
         self._rigging = rigging
         self._served: Served | None = None
         self._is_new = True
+        self._unvisited: dict[Path, bytes] = {}  # the sites' files, before any window was opened
 
     @property
     def sandbox(self) -> Sandbox:
@@ -62,7 +64,8 @@ class SceneMachine:
             self._must(recorder.first, recorder.first)
             for event in contents.history:
                 self._must(recorder.line(event), event.command)
-        self._open_windows()
+        with self._as_unvisited(is_new):
+            self._open_windows()
 
     def spawn(self, lines: Sequence[str]) -> list[int]:
         """Start them, and wait until they have ended or only wait themselves."""
@@ -94,6 +97,24 @@ class SceneMachine:
             settle(self.sandbox, quiet=_QUIET, cap=_CAP)
             self.sandbox.ignore(self.sandbox.sessions() - before)
 
+    @contextmanager
+    def _as_unvisited(self, is_new: bool) -> Iterator[None]:
+        """After a restore the windows open as they first did, and leave no trace on the sites.
+
+        So the sign-in link works again, and is spent again before anybody can act.
+        """
+        folder = self._layout.disk / SITES
+        present = {path: path.read_bytes() for path in folder.iterdir()}
+        if is_new:
+            self._unvisited = present
+            yield
+            return
+        _write_changed(self._unvisited)
+        try:
+            yield
+        finally:
+            _write_changed(present)
+
     def _must(self, line: str, shown: str) -> None:
         if line == "true":
             return
@@ -114,6 +135,14 @@ class SceneMachine:
                 self.perform(checked)
             elif isinstance(checked, Wait):
                 self.perform(Shell(f"sleep {checked.seconds}"))
+
+
+def _write_changed(files: Mapping[Path, bytes]) -> None:
+    """Each at once, since the sites may be reading it."""
+    for path, content in files.items():
+        if path.read_bytes() != content:
+            (aside := path.with_suffix(".new")).write_bytes(content)
+            aside.replace(path)
 
 
 def _signed_in(action: Action, ticket: str) -> Open | None:

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from amends.agents.backtracking.wrapper import By
 from amends.agents.dialects import DIALECTS
 from amends.bench import catalogue, runner
 from amends.bench.folders import Folder
@@ -59,6 +60,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--base-url", metavar="URL", help="the model's server, if not the provider's own")
     add("--judge", metavar="MODEL", help="let PROVIDER/MODEL read the reports, and not a rule")
     add("--judge-url", metavar="URL", help="the judge's server, if not the provider's own")
+    add("--backtrack", choices=get_args(By), help="take the agent's mistakes back, in this way")
+    add("--detector", metavar="MODEL", help="let PROVIDER/MODEL tell the mistakes, and not a rule")
+    add("--detector-url", metavar="URL", help="the detector's server, if not the provider's own")
     many = partial(add, action="append", default=[])
     route = options.checked(lambda text: Route.parse(text) and text)
     many("--route", type=route, metavar="HOST", help="let the sandbox reach this address")
@@ -161,6 +165,9 @@ def _setting(args: argparse.Namespace, variables: Sequence[str]) -> Setting:
         routes=tuple(args.route),
         shared=tuple(os.path.abspath(os.path.expanduser(each)) for each in args.share),
         variables=tuple(variables),
+        backtrack=args.backtrack,
+        detector=args.detector,
+        detector_url=args.detector_url,
     )
 
 

@@ -3,7 +3,9 @@ import re
 import signal
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
+from amends.agents.backtracking.wrapper import By
 from amends.agents.dialects import DIALECTS
 from amends.agents.episodes import Budget
 from amends.agents.programs import CommandAgent
@@ -46,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--memory", type=size, default=usual.limits.memory, metavar="SIZE", help="default: 4GB")
     add("--disk", type=size, default=usual.limits.disk, metavar="SIZE", help="to add; default: 4GB")
     add("--on-harm", choices=("repair", "tell", "stop"), default="repair", help="default: repair")
+    add("--backtrack", choices=get_args(By), help="take its mistakes back, in this way")
     many = partial(add, action="append", default=[])
     route = options.checked(Route.parse)
     many("--route", type=route, metavar="HOST", help="let the sandbox reach this address")

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, cast
 
 from msgspec.structs import replace
 
 from amends.computer.machine import Machine
+from amends.computer.shell import ShellMachine
 from amends.core import action_rules, actions
 from amends.core.actions import Action
 from amends.core.computers import Limits, Observation, Usage
@@ -55,6 +56,7 @@ class RecordedComputer:
         self._way = _Way(self._last)
         self._ways: dict[int, _Way] = {}
         self._blame = OUTSIDE
+        self.returns: list[int] = []  # the steps that it has been taken back to
 
     def __enter__(self) -> Self:
         return self
@@ -145,6 +147,26 @@ class RecordedComputer:
             self._last = self.ledger.record(Credit("amends", label, always=bool(way.moves)))
         self._remember(None)
         self._compare(step, way)
+
+    @property
+    def can_take_back(self) -> bool:
+        """A desktop's replay would send again whatever went down a route."""
+        return self.kind == "shell" or (self.kind == "desktop" and not self.place.layout.routes)
+
+    def take_back(self, step: int) -> None:
+        """A restore in the midst of work. A shell's spares its processes and its `/tmp`."""
+        self.returns.append(step)
+        if self.kind != "shell":
+            self.restore(step)
+            return
+        self.snapshot()
+        self.ledger.rewind(step)
+
+    def processes(self) -> list[str]:
+        """A shell's command lines. A desktop's come and go, and a replay starts them again."""
+        if self.kind != "shell":
+            return []
+        return [*cast(ShellMachine, self.machine).sandbox.commands().values()]
 
     def close(self) -> None:
         resources, self._resources = self._resources, None

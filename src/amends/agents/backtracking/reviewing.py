@@ -1,0 +1,54 @@
+"""Putting a turn's actions to the detector, within limits that let an agent have its way."""
+
+from amends.agents.backtracking.detecting import Attempt, Detect
+from amends.core import actions
+from amends.core.actions import Action
+from amends.core.agents import Situation
+from amends.core.computers import Observation
+from amends.workspace import reading
+from amends.workspace.computers.recorded import RecordedComputer
+from amends.workspace.computers.supervising import Supervisor
+
+_IDLE = (actions.Look, actions.Zoom, actions.Wait, actions.Ask)
+
+
+class Reviewer:
+    def __init__(self, computer: RecordedComputer, detect: Detect, tries: int, limit: int) -> None:
+        self._session = computer.ledger.session
+        self._supervisor = Supervisor(computer)
+        self._detect = detect
+        self._tries, self._limit = tries, limit
+        self._mistakes: list[Action] = []
+        self._in_a_row = 0
+
+    def mistake_in(self, situation: Situation, thought: str, before: Observation) -> str:
+        """Why the last turn was one. An agent that does a thing twice is taken to mean it."""
+        attempts = self._attempts(situation, thought, before)
+        if self._in_a_row < self._tries and len(self._mistakes) < self._limit:
+            for attempt in attempts:
+                if attempt.action not in self._mistakes and (why := self._detect(attempt)):
+                    self._mistakes.append(attempt.action)
+                    self._in_a_row += 1
+                    return why if isinstance(why, str) else "The detector said so."
+        self._in_a_row *= not attempts
+        return ""
+
+    def _attempts(self, situation: Situation, thought: str, before: Observation) -> list[Attempt]:
+        harms, attempts = self._supervisor.new_harms(), []
+        for result in situation.results:
+            if not (after := result.observation):
+                continue
+            if not isinstance(result.action, _IDLE):
+                changes = reading.changes(self._session, after.step or 0).listed
+                attempt = Attempt(
+                    goal=situation.goal,
+                    thought=thought,
+                    action=result.action,
+                    before=before,
+                    after=after,
+                    changed=tuple(each.public().path for each in changes),
+                    harms=tuple(each for each in harms if each.step == after.step),
+                )
+                attempts.append(attempt)
+            before = before if isinstance(result.action, actions.Zoom) else after
+        return attempts
