@@ -7,6 +7,7 @@ from contextlib import suppress
 from amends.computer.screens import difference
 from amends.core.errors import AmendsError
 from amends.core.paths import shown_together
+from amends.core.terms import Author
 from amends.core.wording import listed
 from amends.workspace.computers.recorded import RecordedComputer
 
@@ -32,12 +33,12 @@ class Mark:
         then, now = self.seen.screenshot, self._computer.observe().screenshot
         return "The screen is not as before." if then and now and difference(then, now) else ""
 
-    def has_others_work(self, own: Collection[int]) -> bool:
-        """Whether anything has happened since, apart from these steps."""
+    def others(self, own: Collection[int]) -> set[Author]:
+        """Who has done anything since, apart from these steps."""
         self._computer.snapshot()
         later = self._computer.ledger.store.timeline.steps_after(self.step)
         others = (each for each in later if each.id not in own)
-        return any(each.changes or each.deed or each.by == "outside" for each in others)
+        return {each.by for each in others if each.changes or each.deed or each.by == "outside"}
 
     def restore(self) -> str:
         """What still differs afterwards."""

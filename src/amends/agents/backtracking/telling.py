@@ -14,7 +14,7 @@ _HEADING = (
 )
 _AGAIN = "Go on from there. If you meant it, do the same again: it will not be taken back twice."
 SAID: dict[Outcome, str] = {
-    "unchanged": "It changed nothing that Amends records, so there was nothing to undo.",
+    "unchanged": "All that Amends records is as before it, so there was nothing to undo.",
     "undone": "The agent's own actions undid it, and Amends verified that.",
     "restored": "Amends restored the state from before it, and verified that.",
     "files only": "The files are as before it, but the screen could not be brought back.",

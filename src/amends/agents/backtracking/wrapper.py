@@ -34,13 +34,9 @@ class _Stretch:
     mark: Mark
     thought: str
     results: list[Result] = field(default_factory=list)
+    steps: list[int] = field(default_factory=list)
     reason: str = ""  # once it is found to be a mistake
     undo_left: int = 0
-
-    @property
-    def steps(self) -> tuple[int, ...]:
-        seen = (each.observation for each in self.results)
-        return tuple(each.step for each in seen if each and each.step is not None)
 
 
 class Backtracking:
@@ -84,9 +80,11 @@ class Backtracking:
         start, count, held = time.monotonic(), len(self.backtracks), self._held
         done = (*self._earlier, *situation.results[: len(self._sent)])
         results = (*done, *(Result(action=each, error=_HELD) for each in held))
+        seen = [each.observation for each in situation.results if each.observation]
         situation, self._earlier = replace(situation, results=results), ()
         if self._stretch:
             self._stretch.results += results
+            self._stretch.steps += [each.step for each in seen if each.step is not None]
             situation = self._followed_up(self._stretch, situation)
         if (new := self.backtracks[count:]) and new[0].outcome == "stuck":
             self._sent, self._held = (), ()
@@ -103,6 +101,7 @@ class Backtracking:
         given = () if turn.error else turn.actions
         end = next((n for n, e in enumerate(given) if isinstance(e, Done | Impossible)), len(given))
         if undoing := self._stretch:
+            self._computer.snapshot()  # or what others did meanwhile would pass for its next action
             cut = min(end, undoing.undo_left)
             undoing.undo_left = 0 if end < len(given) else undoing.undo_left - max(cut, 1)
         else:
@@ -123,9 +122,10 @@ class Backtracking:
         if self._computer.kind == "remote" and any(_is_command(e) for e in stretch.results):
             why = "What a command did to this computer cannot be checked."
             return self._concluded(stretch, situation, "left" if is_new else "stuck", why)
-        if not (difference := mark.differs()):
+        difference, others = mark.differs(), mark.others(stretch.steps)
+        if not difference and others <= {"amends"}:  # which may have repaired it
             return self._concluded(stretch, situation, "unchanged" if is_new else "undone")
-        if mark.has_others_work(stretch.steps):
+        if others:
             why = "Going back would lose changes that are not surely the agent's."
             return self._concluded(stretch, situation, "left" if is_new else "stuck", why)
         if is_new and self._by == "actions":
@@ -155,7 +155,7 @@ class Backtracking:
         backtrack = Backtrack(
             reason=stretch.reason,
             outcome=outcome,
-            steps=stretch.steps,
+            steps=tuple(stretch.steps),
             notes=(*notes, *stretch.mark.beyond()),
         )
         self.backtracks.append(backtrack)
