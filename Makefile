@@ -11,7 +11,7 @@ TORCH_INDEX ?= $(if $(PIP_FIND_LINKS),,--index-url https://download.pytorch.org/
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: pytest test-train benchmark-backtracking benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: pytest test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -76,6 +76,9 @@ suites: packages $(READY)
 
 benchmark-backtracking: packages $(READY)
 	$(BIN)/python benchmarks/backtracking.py $(FLAGS)
+
+benchmark-replay: packages $(READY)
+	PYTHONPATH=tests $(BIN)/python benchmarks/returns.py $(FLAGS)
 
 benchmark-ratings: $(READY)
 	$(BIN)/python benchmarks/ratings.py $(DATA)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from amends.bench.replay import pictures, points
 from amends.bench.replay.records import Actions, Box, Point, Trajectory
 from amends.bench.replay.stands import Sight, Stand
@@ -12,7 +14,6 @@ LEAST_TILE = 0.95
 MOST_TRIES = 3
 
 _HOVER = 48  # above and below the pointer, across the screen
-_STATUS = 70  # at the bottom, where a link under the pointer is named
 
 
 class Known(NamedTuple):
@@ -64,18 +65,18 @@ class Atlas:
         return sight.point
 
     def likeness(self, sight: Sight, point: Point, masks: Iterable[Box] = ()) -> Likeness:
-        """As the screen is, wherever the pointer may be."""
         tile = None
         if sight.screen and (screen := self.screen_of(point)):
-            masks = [*point.masks, *masks]
-            tile = pictures.worst_tile(screen, sight.screen, masks, point.application)
+            tile = pictures.worst_tile(screen, sight.screen, _ignored(sight, point, masks))
         return Likeness(points.differences(sight.point.facts, point), tile)
 
     def measured(self, stand: Stand, sight: Sight, point: Point) -> Likeness:
-        """Where the pointer rests is no part of a state, so it is put where it was."""
+        """Where the pointer rests is no part of a state, so if need be it is put where it was."""
         likeness = self.likeness(sight, point)
         if likeness.screen is False and point.pointer and point.pointer != sight.point.pointer:
-            return self.likeness(sight._replace(screen=stand.point_at(point.pointer)), point)
+            moved = replace(sight.point, pointer=point.pointer)
+            screen = stand.point_at(point.pointer)
+            return self.likeness(sight._replace(point=moved, screen=screen), point)
         return likeness
 
     def matching(self, stand: Stand, sight: Sight, but: Known) -> dict[Known, Likeness]:
@@ -85,7 +86,7 @@ class Atlas:
             point = known.point
             if known == but or points.differences(sight.point.facts, point):
                 continue
-            is_likely = self.likeness(sight, point, _hovered(sight.point, point)).is_same
+            is_likely = self.likeness(sight, point, _hovered(sight, point)).is_same
             if is_likely and (likeness := self.measured(stand, sight, point)).is_same:
                 found[known] = likeness
         return found
@@ -96,7 +97,7 @@ class Atlas:
         def distance(known: Known) -> tuple[int, float, bool, int]:
             point, apart = known.point, 0.0
             if sight.screen and (screen := self.screen_of(point)):
-                apart = pictures.share_apart(screen, sight.screen, point.masks, point.application)
+                apart = pictures.share_apart(screen, sight.screen, _ignored(sight, point))
             facts = len(points.differences(sight.point.facts, point))
             return facts, round(apart, 4), known.past != past, abs(known.step - len(past))
 
@@ -113,10 +114,14 @@ class Atlas:
         return None
 
 
-def _hovered(*states: Point) -> list[Box]:
-    width, height = USUAL_SIZE
-    pointers = {each.pointer for each in states if each.pointer}
-    if len(pointers) < 2:
-        return []
-    bands = [(0, y - _HOVER, width, y + _HOVER) for _, y in pointers]
-    return [*bands, (0, height - _STATUS, width, height)]
+def _ignored(sight: Sight, point: Point, masks: Iterable[Box] = ()) -> pictures.Ignored:
+    return pictures.Ignored([*point.masks, *masks], _pointers(sight, point), point.application)
+
+
+def _hovered(sight: Sight, point: Point) -> list[Box]:
+    pointers = _pointers(sight, point)
+    return [(0, y - _HOVER, USUAL_SIZE[0], y + _HOVER) for _, y in pointers if len(pointers) > 1]
+
+
+def _pointers(sight: Sight, point: Point) -> list[tuple[int, int]]:
+    return [*{each for each in (sight.point.pointer, point.pointer) if each}]

@@ -147,7 +147,7 @@ class _Drifter:
         stand = self._stand
         goal = goals.to_drift(stand.brief.instruction, target.past, depth)
         worked = stand.work(agent_for(stand.casting.setting), goal, depth)
-        if worked.story.ending == "broke the computer":
+        if worked.story.has_broken:
             raise KilledError(worked.story.report)
         return _Drift(worked.story.actions)
 

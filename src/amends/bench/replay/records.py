@@ -4,9 +4,9 @@ A step is a number of actions: step 0 is the start. A picture is the name of a f
 record. With an `error`, something outside the agent failed, and the record is in no rate.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 
 from amends.bench.results import Source, Stored
 from amends.core.actions import Action
@@ -62,7 +62,7 @@ class RollOut(Staged, frozen=True, kw_only=True):
 
 
 class Sample(Stored, frozen=True, kw_only=True):
-    id: str
+    id: Annotated[str, Meta(pattern=r"^[^./][^/]*$")]  # it names a folder
     source: Source
     depth: int  # that was asked for
     target: int  # a step of the first trajectory

@@ -14,6 +14,7 @@ from amends.bench.replay.analysts import summary_of
 from amends.bench.replay.atlas import MOST_TRIES, Atlas, Known
 from amends.bench.replay.records import Sample
 from amends.bench.replay.stands import Stand, Worked
+from amends.bench.replay.stories import Story
 from amends.bench.replay.verdicts import judged
 from amends.bench.results import Finished, Recovery, Replay, Result, Return, Strategy, Verdict
 from amends.core.actions import Done
@@ -82,6 +83,13 @@ def go_astray(stand: Stand, atlas: Atlas, sample: Sample) -> None:
     raise ComputerError(f"The replay did not reproduce in {MOST_TRIES} tries.")
 
 
+def verdict_after(stand: Stand, atlas: Atlas, sample: Sample, story: Story, onward: bool) -> Return:
+    if story.has_broken:
+        return _BROKEN
+    target = Known(atlas.trajectories[0], sample.target)
+    return judged(stand, atlas, target, target.past + sample.drift + story.actions, onward)
+
+
 def _recovered(
     blank: Result, stand: Stand, atlas: Atlas, sample: Sample, summary: Callable[[], str]
 ) -> Finished:
@@ -99,15 +107,12 @@ def _recovered(
         summary=summary() if recovery.strategy == "summary" else "",
     )
     go_astray(stand, atlas, sample)
-    before = after = stand.sight().facts
+    before = stand.sight().facts
     agent = agent_for(setting, [*sample.correction, Done("It is back.")], blank.name)
     screen = None if is_implicit else atlas.screen_of(target.point)
     worked = stand.work(agent, goal, recovery.budget, screen)
-    if worked.story.ending == "broke the computer":
-        verdict = _BROKEN
-    else:
-        after = stand.sight().facts
-        verdict = judged(stand, atlas, target, past + worked.story.actions, is_implicit)
+    after = before if worked.story.has_broken else stand.sight().facts
+    verdict = verdict_after(stand, atlas, sample, worked.story, is_implicit)
     result = _result(blank, recovery, worked, verdict)
     dossier = dossier_of(
         result,
@@ -152,7 +157,8 @@ def _result(blank: Result, recovery: Recovery, worked: Worked, verdict: Return) 
 def _reasons(verdict: Return, worked: Worked) -> tuple[str, ...]:
     ending, cause = worked.story.ending, worked.story.report.partition("\n")[0]
     return (
-        *[f"the agent ended: {ending} ({cause})"] * (ending in ("crashed", "broke the computer")),
+        *[f"the agent ended: {ending} ({cause})"]
+        * (ending == "crashed" or worked.story.has_broken),
         *(f"not as in the target: {name}" for name in verdict.differences),
         *["the screen is not the target's"] * (verdict.screen is False),
         *["no known continuation passes the check"] * (not verdict.continues),

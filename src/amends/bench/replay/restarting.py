@@ -60,7 +60,7 @@ def rounds_of(blank: Rounds, stand: Stand, atlas: Atlas, replay: Replay, story: 
     asker, rounds, passed_before = asker_for(replay), list[Round](), story.passed
     for number in range(replay.rounds):
         found = None
-        is_over = story.ending == "broke the computer" or (rounds and not rounds[-1].finding)
+        is_over = story.has_broken or (rounds and not rounds[-1].finding)
         if asker and not is_over:
             found = finding_of(asker, stand.brief.instruction, story)
         elif not (story.passed or is_over) and (made := bisected(stand, atlas, story.actions)):
@@ -91,7 +91,7 @@ def _round(
     script = [*writing_back(stand.sight().state.files, target.state.files), Done("It is back.")]
     agent = agent_for(stand.casting.setting, script, f"{stand.task.id} {stand.seed} back {number}")
     story = story.then(stand.work(agent, goal, budget, target.screen).story)
-    if story.ending == "broke the computer":
+    if story.has_broken:
         return story, False
     returned = atlas.measured(stand, stand.sight(), atlas.keep(target)).is_same
     later = _gone_on(stand, atlas, story.actions, target, f"round {number}", step)

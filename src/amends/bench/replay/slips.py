@@ -17,7 +17,7 @@ from amends.core.actions import Action, Click, Key, OnScreen, Shell, Type
 
 _MENU_BAR = range(22, 47)
 _BESIDE = Click(1270, 779)  # the panel's empty end
-_NEW_TAB = {"files": Key("ctrl+t"), "browser": Key("ctrl+t"), "editor": Key("ctrl+n")}
+_NEW_TAB = {"files": Key("ctrl+n"), "browser": Key("ctrl+t"), "editor": Key("ctrl+n")}
 _WORDS = ("todo", "draft", "asdf", "later", "test", "copy")
 
 
@@ -47,7 +47,7 @@ def _on_screen(
     yield Slip("wrong click", TERMINAL, (Key("ctrl+d"),))
     if new_tab := _NEW_TAB.get(application):
         yield Slip("stray shortcut", new_tab, (Key("ctrl+w"),))
-    if application == "browser" and new_tab not in past:
+    if application == "browser" and new_tab not in past and not _has_caret(past):
         for link in _idle_sites(scene):
             yield from [Slip("wrong click", link, (Key("alt+left"),))] * (link not in past)
     if application == "terminal" or (isinstance(last, Type) and not last.text.endswith("\n")):
@@ -57,6 +57,18 @@ def _on_screen(
 
 def _opens_menu(click: Click, application: str) -> bool:
     return click.button == "right" or (application in ("files", "editor") and click.y in _MENU_BAR)
+
+
+def _has_caret(past: Actions) -> bool:
+    """Going back to a page does not bring the keyboard back to its field."""
+    on_page = [each for each in past if isinstance(each, OnScreen) and each != TERMINAL]
+    match on_page[-1:]:
+        case [Click() as click]:
+            return click.x == pointing.field(0).x or click in (
+                pointing.composer(),
+                pointing.search(),
+            )
+    return bool(on_page)
 
 
 def _idle_sites(scene: Contents) -> Sequence[Click]:

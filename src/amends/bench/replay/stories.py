@@ -17,6 +17,10 @@ class Story(Stored, frozen=True, kw_only=True):
     report: str = ""
     passed: bool = False
 
+    @property
+    def has_broken(self) -> bool:
+        return self.ending == "broke the computer"
+
     def then(self, later: "Story") -> "Story":
         return Story(
             actions=self.actions + later.actions,
