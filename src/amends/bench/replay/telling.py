@@ -41,7 +41,7 @@ def sections_of(figures: Figures, powers: Mapping[str, float], most: int | None)
     if not figures.no_rate:
         sections += [_verdicts(figures, powers, most), *_successes(figures)]
     if figures.agreement:
-        sections.append(_agreement(figures.agreement))
+        sections.append(_agreement(figures.agreement, "analyst" in figures.made_by))
     if figures.success_at_k:
         sections.append(_restarts(figures.success_at_k))
     if figures.rounds:
@@ -106,6 +106,8 @@ def _verdicts(figures: Figures, powers: Mapping[str, float], most: int | None) -
         for title, names in sides.items()
         if names
     ] or ["R and our verdict agree on every episode."]
+    if not figures.verdicts["screen"].episodes:
+        lines.append("No episode has a screen, so there is no R_O, and R is R_TC.")
     return Section("Verdicts", ["", *SHARE_HEADER], rows, [*lines, *powers_of(powers)])
 
 
@@ -124,15 +126,16 @@ def _successes(figures: Figures) -> list[Section]:
     return [Section(BY_STRATEGY, header, _grid(grid, budgets)), *[by_part] * bool(parts)]
 
 
-def _agreement(agreement: Agreement) -> Section:
+def _agreement(agreement: Agreement, has_model: bool) -> Section:
     shares = {
         "The same E": agreement.same_e,
         "E within one step": agreement.e_within_one,
         "The same R": agreement.same_r,
     }
+    model = f", and the model in {agreement.by_model:,}" if has_model else ". No model was asked"
     line = (
         f"Of {counted(agreement.episodes, 'failed episode')}, bisection found E and R in "
-        f"{agreement.by_bisection:,}, and a model in {agreement.by_model or 'none'}."
+        f"{agreement.by_bisection:,}{model}."
     )
     return Section("E and R", ["Model against bisection", *SHARE_HEADER], rows_of(shares), [line])
 
@@ -156,7 +159,10 @@ def _rounds(rounds: Sequence[AfterRound]) -> Section:
         change, low, high = (100 * value for value in (each.change, *each.change_interval))
         points = f"{change:+.1f} ({low:+.1f} to {high:+.1f})"
         rows.append([*row, points, str(each.mended), str(each.spoilt)])
-    return Section(BY_ROUND, ["", *SHARE_HEADER, "Change in points", "Mended", "Spoilt"], rows)
+    tried, returned = sum(e.detected for e in rounds), sum(e.returned for e in rounds)
+    line = f"The agent got back to R after {returned:,} of {counted(tried, 'detected error')}."
+    header = ["", *SHARE_HEADER, "Change in points", "Mended", "Spoilt"]
+    return Section(BY_ROUND, header, rows, [line])
 
 
 def _grid(shares: Mapping[str, Mapping[str, Share]], columns: Sequence[str]) -> list[list[str]]:

@@ -57,7 +57,9 @@ class Report:
 
     def sections(self, *, is_whole: bool) -> list[Section]:
         most = None if is_whole else _MOST_LISTED
-        failures = [f"{e.name}: {_why(e)}" for e in self._pool.results if e.outcome == "fail"]
+        failures = [
+            f"{e.name}: {_why(e, is_whole)}" for e in self._pool.results if e.outcome == "fail"
+        ]
         errors = [f"{each.stage} {each.name}: {each.error}" for each in self.figures.errors]
         return [
             *telling.sections_of(self.figures, self.summary.pass_hat_k, most),
@@ -105,8 +107,11 @@ def report(args: argparse.Namespace, pool: Pool, page: Page | None) -> dict[str,
     return made.document()
 
 
-def _why(result: Result) -> str:
-    return "; ".join(result.verdict.reasons) if result.verdict else ""
+def _why(result: Result, is_whole: bool) -> str:
+    reasons = result.verdict.reasons if result.verdict else ()
+    if is_whole or len(reasons) < 2:
+        return "; ".join(reasons)
+    return f"{reasons[0]} (and {len(reasons) - 1} more)"
 
 
 def _some(title: str, lines: Sequence[str], most: int | None) -> list[Section]:
