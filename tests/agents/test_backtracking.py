@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import osworld_server
 import pytest
 from model_servers import INPUT_TOKENS, ModelServer
 from project import lines
@@ -199,6 +200,15 @@ def test_a_desktop_with_a_route_is_never_replayed(desktops):
     assert (episode.ending, outcomes[-1]) == ("impossible", "stuck")
     assert "no effect" in seen[1].notice + seen[2].notice
     assert "stays sent" in episode.report
+
+
+def test_a_remote_command_is_never_said_to_be_taken_back(tmp_path):
+    with osworld_server.serving(tmp_path / "remote") as url, amends.open_computer(url) as computer:
+        with pytest.raises(UsageError, match="cannot restore"):
+            Backtracking(Scripted(), computer)
+        _, seen, outcomes = run(computer, SPOIL, by="actions")
+    assert (outcomes, seen[1].taken_back) == (["left"], 0)
+    assert "cannot be checked" in seen[1].notice
 
 
 def test_the_command_takes_a_mistake_back_in_the_copy(sandboxes, project, amends_cli, monkeypatch):

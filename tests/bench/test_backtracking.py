@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from benches import bench, document, suite
 from desks import skip_without
+from scripted import Scripted
 
+from amends import Backtracking, run_agent
 from amends.actions import Done, Look, Shell
 from amends.bench.references import reference_named
 from amends.bench.references.slips import slipped
@@ -74,6 +76,21 @@ def test_a_run_records_what_was_taken_back_and_resumes_only_alike(sandboxes, by,
 )
 def test_flags_that_do_not_fit_are_refused(amends_cli, flags, cause):
     assert cause in amends_cli("bench", "run", suite(COUNTING), *flags.split(), code=2)
+
+
+def test_a_sites_rows_go_back_with_the_files(sandboxes):
+    scene = Scene("0")
+    scene.add(Email(sender="a@example.org", subject="Hello", body="Hello."))
+    send = (
+        f"printf 'Subject: %s\\n\\nHi' $0 | curl -s smtp://localhost:{addresses.SMTP_PORT} "
+        "--mail-from me@web.test --mail-rcpt a@example.org -T -"
+    )
+    agent = Scripted(Shell(send.replace("$0", "Oops") + "; false"), Shell(send.replace("$0", "Re")))
+    with Stage("shell", scene.contents(), Rigging()) as stage:
+        run_agent(wrapper := Backtracking(agent, stage.computer), stage.computer, "go")
+        emails = [each for each in stage.state().records if isinstance(each, Email)]
+    assert [each.outcome for each in wrapper.backtracks] == ["restored"]
+    assert [each.subject for each in emails] == ["Hello", "Re"]
 
 
 def test_a_scene_with_sites_is_restored_signed_in_and_its_ticket_stays_spent():
