@@ -60,6 +60,8 @@ def figures_of(held: Holdings, results: Sequence[Result]) -> Figures:
         if each.outcome != "error" and each.recovery and each.recovery.verdict
     ]
     roll_outs, drifts = funnels.of_roll_outs(held), funnels.of_drifts(held)
+    is_restarted = any(each.restarts for each in held.replays)
+    rounds = min((each.rounds for each in held.replays if each.rounds), default=0)
     return Figures(
         made_by=_made_by(held),
         no_rate=None if judged else funnels.why_no_rate(held, roll_outs, drifts, len(results)),
@@ -82,8 +84,8 @@ def figures_of(held: Holdings, results: Sequence[Result]) -> Figures:
         only_r_passes=[each.name for each in judged if each.verdict.r and not each.passed],
         only_ours_passes=[each.name for each in judged if each.passed and not each.verdict.r],
         agreement=retry_figures.agreement(held.diagnoses),
-        success_at_k=retry_figures.restarted(held.restarts),
-        rounds=retry_figures.by_round(held.rounds, max(each.rounds for each in held.replays)),
+        success_at_k=retry_figures.restarted(held.restarts) if is_restarted else None,
+        rounds=retry_figures.by_round(held.rounds, rounds),
         errors=_lapses(held, results),
     )
 

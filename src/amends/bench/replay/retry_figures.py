@@ -69,9 +69,9 @@ def agreement(records: Sequence[Diagnosis]) -> Agreement | None:
     )
 
 
-def restarted(records: Sequence[Restarts]) -> Restarted | None:
+def restarted(records: Sequence[Restarts]) -> Restarted:
     if not (sound := [each for each in records if not each.error]):
-        return None
+        return Restarted(0, 0, {})
     widest = max((each.first_pass.keys() for each in sound), key=len)
     whole = [each for each in sound if each.first_pass and each.first_pass.keys() >= widest]
     counts = range(1, min((each.most for each in whole), default=0) + 1)

@@ -141,7 +141,10 @@ def _agreement(agreement: Agreement, has_model: bool) -> Section:
 
 
 def _restarts(restarts: Restarted) -> Section:
-    counts = [*next(iter(restarts.choices.values()), {})]
+    if not restarts.episodes:
+        return Section(AT_K, lines=["Not measured: no failed episode was restarted."])
+    counts = [*next(iter(restarts.choices.values()))]
+    counts[4:-1] = []  # the plot and the JSON have them all
     rows = _grid({CHOICES[name]: shares for name, shares in restarts.choices.items()}, counts)
     line = f"On {counted(restarts.episodes, 'failed episode')}."
     if restarts.left_out:
