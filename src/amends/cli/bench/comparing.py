@@ -50,10 +50,10 @@ def _tell_of_replays(folders: Sequence[Folder]) -> None:
     if parts := replay_differences(folders):
         terminal.tell(f"They differ in {listed(parts, most=9)}.", "yellow")
     one, other = (
-        {(d.name, s.target, s.drift) for d in held_in([each]).drifts for s in d.samples}
+        {d.name: [(s.target, s.drift) for s in d.samples] for d in held_in([each]).drifts}
         for each in folders
     )
-    if one != other:
+    if any(one[name] != other[name] for name in one.keys() & other.keys()):
         terminal.tell("Their samples differ. With --reuse, two runs have the same.", "yellow")
 
 
