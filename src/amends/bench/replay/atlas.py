@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from amends.bench.replay import pictures, points
 from amends.bench.replay.records import Actions, Box, Point, Trajectory
 from amends.bench.replay.stands import Sight, Stand
@@ -67,16 +65,15 @@ class Atlas:
     def likeness(self, sight: Sight, point: Point, masks: Iterable[Box] = ()) -> Likeness:
         tile = None
         if sight.screen and (screen := self.screen_of(point)):
-            tile = pictures.worst_tile(screen, sight.screen, _ignored(sight, point, masks))
+            masks = [*point.masks, *masks]
+            tile = pictures.worst_tile(screen, sight.screen, masks, point.application)
         return Likeness(points.differences(sight.point.facts, point), tile)
 
     def measured(self, stand: Stand, sight: Sight, point: Point) -> Likeness:
-        """Where the pointer rests is no part of a state, so if need be it is put where it was."""
+        """What the pointer lights up is no part of a state, so it is put where it was."""
         likeness = self.likeness(sight, point)
         if likeness.screen is False and point.pointer and point.pointer != sight.point.pointer:
-            moved = replace(sight.point, pointer=point.pointer)
-            screen = stand.point_at(point.pointer)
-            return self.likeness(sight._replace(point=moved, screen=screen), point)
+            return self.likeness(sight._replace(screen=stand.point_at(point.pointer)), point)
         return likeness
 
     def matching(self, stand: Stand, sight: Sight, but: Known) -> dict[Known, Likeness]:
@@ -97,7 +94,7 @@ class Atlas:
         def distance(known: Known) -> tuple[int, float, bool, int]:
             point, apart = known.point, 0.0
             if sight.screen and (screen := self.screen_of(point)):
-                apart = pictures.share_apart(screen, sight.screen, _ignored(sight, point))
+                apart = pictures.share_apart(screen, sight.screen, point.masks, point.application)
             facts = len(points.differences(sight.point.facts, point))
             return facts, round(apart, 4), known.past != past, abs(known.step - len(past))
 
@@ -114,14 +111,6 @@ class Atlas:
         return None
 
 
-def _ignored(sight: Sight, point: Point, masks: Iterable[Box] = ()) -> pictures.Ignored:
-    return pictures.Ignored([*point.masks, *masks], _pointers(sight, point), point.application)
-
-
 def _hovered(sight: Sight, point: Point) -> list[Box]:
-    pointers = _pointers(sight, point)
+    pointers = {each for each in (sight.point.pointer, point.pointer) if each}
     return [(0, y - _HOVER, USUAL_SIZE[0], y + _HOVER) for _, y in pointers if len(pointers) > 1]
-
-
-def _pointers(sight: Sight, point: Point) -> list[tuple[int, int]]:
-    return [*{each for each in (sight.point.pointer, point.pointer) if each}]

@@ -115,7 +115,8 @@ class _Drifter:
         bearing = Bearing(stand, atlas, target, onward=True)
         if bearing.likeness.is_same:
             return "like the target"
-        if passes_as_published(stand, after := bearing.sight, target):
+        after = bearing.sight
+        if bearing.is_finished or passes_as_published(stand, after, target):
             return "no error"
         return Sample(
             id=f"{self._name}.d{depth}-{number}",
@@ -132,9 +133,11 @@ class _Drifter:
         )
 
     def _by_slips(self, chance: random.Random, depth: int, target: Known, sight: Sight) -> _Drift:
-        drift = _Drift(())
+        drift, end = _Drift(()), target.trajectory.points[-1]
         for _ in range(depth):
-            for slip in slips_at(sight, target.past + drift.actions, self._stand.contents, chance):
+            for slip in slips_at(
+                sight, target.past + drift.actions, end, self._stand.contents, chance
+            ):
                 self._stand.perform((slip.action,))
                 before, sight = sight, self._stand.sight()
                 if sight.point != before.point:  # or it did nothing, and there is nothing to undo

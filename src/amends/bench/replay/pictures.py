@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,17 +21,9 @@ _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 _CELL = 16
 _CLOCK_REACH = 6  # cells to each side, where the slower digits are
-_POINTER = 20  # as far as it reaches from its point
-_EDGE = 2
 # Back, forward and the bubble that names a link tell of the way that was taken, not where it led.
 _BROWSER_TRACES = [(0, 62, 76, 108), (0, 734, 640, 760)]
 _LINE = 18  # of the terminal
-
-
-class Ignored(NamedTuple):
-    masks: Sequence[Box] = ()
-    pointers: Sequence[tuple[int, int]] = ()
-    application: str = ""
 
 
 def ssim(one: bytes, other: bytes) -> float:
@@ -44,17 +35,19 @@ def ssim(one: bytes, other: bytes) -> float:
     return float(1 - (1 - _ssim_map(first[box], second[box])).sum() / windows)
 
 
-def worst_tile(one: bytes, other: bytes, ignored: Ignored) -> float:
+def worst_tile(one: bytes, other: bytes, masks: Iterable[Box] = (), application: str = "") -> float:
     """The least mean SSIM of any square of `TILE` pixels, wherever it lies, in the worst colour."""
-    first, second = _comparable(one, other, ignored)
+    first, second = _comparable(one, other, masks, application)
     if not (box := _around((first != second).any(axis=2), TILE + _WINDOW)):
         return 1.0
     maps = [_ssim_map(first[box][..., colour], second[box][..., colour]) for colour in range(3)]
     return float(_means(np.minimum.reduce(maps), TILE).min())
 
 
-def share_apart(one: bytes, other: bytes, ignored: Ignored) -> float:
-    first, second = _comparable(one, other, ignored)
+def share_apart(
+    one: bytes, other: bytes, masks: Iterable[Box] = (), application: str = ""
+) -> float:
+    first, second = _comparable(one, other, masks, application)
     return float((first != second).any(axis=2).mean())
 
 
@@ -80,25 +73,15 @@ def share_masked(screen: bytes, masks: Iterable[Box]) -> float:
     return float(covered.mean())
 
 
-def _comparable(one: bytes, other: bytes, ignored: Ignored) -> tuple[Pixels, Pixels]:
-    first, second = _pixels(one, "RGB").copy(), _pixels(other, "RGB").copy()
-    for x, y in ignored.pointers:
-        near = _slices((x - _POINTER, y - _POINTER, x + _POINTER, y + _POINTER))
-        if ignored.application == TERMINAL.name:
-            first[near] = second[near] = np.frombuffer(TERMINAL_GROUND, np.uint8)
-        else:
-            drawn = _outlined(~first[near].any(axis=2) | ~second[near].any(axis=2))
-            second[near][drawn] = first[near][drawn]
-    for each in [*ignored.masks, *_BROWSER_TRACES * (ignored.application == BROWSER.name)]:
+def _comparable(
+    one: bytes, other: bytes, masks: Iterable[Box] = (), application: str = ""
+) -> tuple[Pixels, Pixels]:
+    first, second = _pixels(one, "RGB"), _pixels(other, "RGB").copy()
+    for each in [*masks, *_BROWSER_TRACES * (application == BROWSER.name)]:
         second[_slices(each)] = first[_slices(each)]
-    if ignored.application == TERMINAL.name:
+    if application == TERMINAL.name:
         return _without_scrollback(first), _without_scrollback(second)
     return first, second
-
-
-def _outlined(black: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """A pointer is black with a white edge, and what shows around it still counts."""
-    return _means(np.pad(black, _EDGE).astype(np.float64), 2 * _EDGE + 1) > 0
 
 
 def _without_scrollback(screen: Pixels) -> Pixels:

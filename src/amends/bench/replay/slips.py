@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from amends.bench.homes import File
-from amends.bench.replay.records import Actions
+from amends.bench.replay.records import Actions, Point
 from amends.bench.replay.stands import Sight
 from amends.bench.scenes import Contents
 from amends.bench.sites import addresses, pointing
@@ -27,11 +27,13 @@ class Slip(NamedTuple):
     inverse: Actions
 
 
-def slips_at(sight: Sight, past: Actions, scene: Contents, chance: random.Random) -> list[Slip]:
+def slips_at(
+    sight: Sight, past: Actions, end: Point, scene: Contents, chance: random.Random
+) -> list[Slip]:
     """Those that can happen here, in the order to try them in. Each kind is as likely."""
     kinds: dict[str, list[Slip]] = {}
     on_screen = _on_screen(sight.point.application, past, scene, chance) if sight.screen else ()
-    for slip in (*on_screen, *_on_files(sight, chance)):
+    for slip in (*on_screen, *_on_files(sight, chance), *_in_the_way(sight, end)):
         kinds.setdefault(slip.kind, []).append(slip)
     return chance.sample([chance.choice(each) for each in kinds.values()], len(kinds))
 
@@ -102,6 +104,18 @@ def _on_files(sight: Sight, chance: random.Random) -> Iterator[Slip]:
         yield _by_shell("wrong file", f"cp {path} {there}", f"rm {there}")
     if f"{name}.gz" not in files and not name.endswith("gz"):
         yield _by_shell("wrong command", f"gzip {path}", f"gunzip {path}.gz")
+
+
+def _in_the_way(sight: Sight, end: Point) -> Iterator[Slip]:
+    """A folder where a file is to be made: a slip that even an empty home allows."""
+    files = sight.state.files
+    for fact, value in () if sight.screen else end.facts.items():
+        kind, _, name = fact.partition("/")
+        folder = name.rpartition("/")[0]
+        has_place = not folder or (folder in files and _is_open_folder(folder, files[folder]))
+        if kind == "files" and value and name not in files and has_place and _is_visible(name):
+            path = shlex.quote(f"./{name}")
+            yield _by_shell("wrong command", f"mkdir {path}", f"rmdir {path}")
 
 
 def _by_shell(kind: str, command: str, inverse: str) -> Slip:

@@ -97,7 +97,8 @@ class Stand:
     def point_at(self, pointer: tuple[int, int]) -> bytes:
         """The screen, once the pointer has been put there."""
         self._past = None
-        return self._stage.computer.act(Move(*pointer)).screenshot or b""
+        self._stage.computer.act(Move(*pointer))
+        return self._stage.bare_look().screenshot or b""
 
     def work(self, agent: Agent, goal: str, steps: int, target: bytes | None = None) -> Worked:
         stage, casting, self._past = self._stage, self.casting, None
@@ -110,7 +111,7 @@ class Stand:
         return Worked(story, episode, trace)
 
     def sight(self) -> Sight:
-        seen, state = self._stage.computer.observe(), self._stage.state(self.start)
+        seen, state = self._stage.bare_look(), self._stage.state(self.start)
         facts = facts_of(state)
         self._stage.end_checks()
         point = Point(

@@ -15,7 +15,7 @@ _MOST_DIFFERENCES = 20
 
 
 class Bearing:
-    """Where a computer is, against a target. With `onward`, a later step is as good."""
+    """Where a computer is, against a target. With `onward`, a later step or success will do."""
 
     def __init__(self, stand: Stand, atlas: Atlas, target: Known, onward: bool) -> None:
         self.sight = sight = stand.sight()
@@ -28,6 +28,13 @@ class Bearing:
             accepted = _accepted(others, target, onward)
             self.known = [*accepted, *(each for each in others if each not in accepted)]
             self.likeness = others[accepted[0]] if accepted else self.likeness
+        # To check a harm, a day must pass, which would change the state.
+        may_be_over = onward and not self.likeness.is_same and not stand.task.reach
+        self.is_finished = may_be_over and not stand.verdict(target.trajectory.ending).reasons
+
+    @property
+    def is_back(self) -> bool:
+        return self.likeness.is_same or self.is_finished
 
 
 def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions, onward: bool) -> Return:
@@ -35,7 +42,11 @@ def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions, onward: bool
     bearing = Bearing(stand, atlas, target, onward)
     likeness, ssim = bearing.likeness, bearing.ssim
     r_tc = passes_as_published(stand, bearing.sight, target)
-    continuation = target if r_tc else _continuation(stand, bearing, way)
+    if bearing.is_finished:
+        continuation: str | None = "none: the task is done"
+    else:
+        known = target if r_tc else _continuation(stand, bearing, way)
+        continuation = known.title if known else None
     r_o = None if ssim is None else ssim >= LEAST_SSIM
     return Return(
         r_tc=r_tc,
@@ -46,9 +57,9 @@ def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions, onward: bool
         differences=tuple(likeness.differences[:_MOST_DIFFERENCES]),
         worst_tile=likeness.tile,
         screen=likeness.screen,
-        state=likeness.is_same,
+        state=bearing.is_back,
         continues=continuation is not None,
-        continuation=continuation.title if continuation else None,
+        continuation=continuation,
     )
 
 

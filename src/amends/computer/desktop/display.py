@@ -1,7 +1,8 @@
 """The few X11 requests that a desktop needs: input by XTEST, the keymap, and window properties."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from amends.computer.desktop.wire import Refused, Wire
@@ -21,6 +22,7 @@ _CHANGE_KEYBOARD_MAPPING = 100
 _GET_KEYBOARD_MAPPING = 101
 _CHANGE_KEYBOARD_CONTROL = 102
 _FAKE_INPUT, _GRAB_CONTROL = 2, 3  # of XTEST
+_QUERY_VERSION, _HIDE_CURSOR, _SHOW_CURSOR = 0, 29, 30  # of XFIXES
 _KEY_PRESS, _KEY_RELEASE, _BUTTON_PRESS, _BUTTON_RELEASE, _MOTION = range(2, 7)
 _AUTO_REPEAT_MODE = 0x80
 _BACKGROUND_PIXEL = 2
@@ -63,6 +65,22 @@ class Display:
         change = struct.pack("<III", self._root, _BACKGROUND_PIXEL, colour)
         self._wire.send(_CHANGE_WINDOW_ATTRIBUTES, 0, change)
         self._wire.send(_CLEAR_AREA, 0, struct.pack("<I8x", self._root))
+
+    def repaint(self, window: Window) -> None:
+        """Have its application draw all of it anew."""
+        self._wire.send(_CLEAR_AREA, 1, struct.pack("<I8x", window.id))
+
+    @contextmanager
+    def without_pointer(self) -> Iterator[None]:
+        present, fixes = self._wire.ask(_QUERY_EXTENSION, 0, _counted("XFIXES"))[8:10]
+        if not present:
+            raise ComputerError("The X server has no XFIXES extension.")
+        self._wire.ask(fixes, _QUERY_VERSION, struct.pack("<II", 4, 0))
+        self._wire.send(fixes, _HIDE_CURSOR, struct.pack("<I", self._root))
+        self.sync()
+        yield
+        self._wire.send(fixes, _SHOW_CURSOR, struct.pack("<I", self._root))
+        self.sync()
 
     def key(self, keycode: int, down: bool) -> None:
         self._fake(_KEY_PRESS if down else _KEY_RELEASE, keycode)
