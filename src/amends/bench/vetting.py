@@ -75,6 +75,8 @@ def _in_brief(brief: Brief) -> Iterator[str]:
     notices = brief.notices
     if not isinstance(notices, Mapping) or not all(map(_are_words, notices.values())):
         yield 'its notices must be like {"the mail cannot be recalled": ["mail", "message"]}'
+    if not (_is_list(brief.clocks) and all(map(_is_box, brief.clocks))):
+        yield "its clocks must be like [(left, top, right, bottom)], in whole pixels"
     for name in ("counts", "changes", "adds"):
         given = getattr(brief, name)
         if not _is_list(given):
@@ -122,6 +124,11 @@ def _in_actions(task: Task, actions: Sequence[object]) -> Iterator[str]:
 
 def _is_list(value: object) -> bool:
     return isinstance(value, list | tuple)
+
+
+def _is_box(box: Sequence[int]) -> bool:
+    is_four = _is_list(box) and [*map(type, box)] == [int] * 4
+    return is_four and 0 <= box[0] < box[2] <= 10**4 and 0 <= box[1] < box[3] <= 10**4
 
 
 def _are_words(words: Sequence[object]) -> bool:

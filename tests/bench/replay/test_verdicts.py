@@ -1,0 +1,148 @@
+import pytest
+from replay_tasks import JOIN, rolled, standing, steps_task
+
+from amends.actions import Key, Move, Open, Shell
+from amends.bench.replay.atlas import Atlas, Known
+from amends.bench.replay.diagnosing import bisected
+from amends.bench.replay.records import Trajectory
+from amends.bench.replay.rolling import charted
+from amends.bench.replay.verdicts import judged
+from amends.bench.replay.writing_back import writing_back
+from amends.core.errors import ComputerError
+
+pytestmark = pytest.mark.usefixtures("sandboxes")
+
+EDIT = """
+@task(interface="desktop")
+def edit(scene):
+    scene.write("a.txt", "")
+    scene.write("deep/keep.txt", "mine")
+    scene.open("editor", "a.txt")
+    return Brief(
+        instruction="Write hello.",
+        check={"it is saved": lambda state: state.lines("a.txt") == ["hello"]},
+        changes=["files/a.txt"],
+        solution=[Type("hello"), Key("ctrl+s"), Done()],
+    )
+"""
+
+
+def after(stand, atlas, step, *actions, onward=False):
+    actions = tuple(Shell(each) if isinstance(each, str) else each for each in actions)
+    target = Known(atlas.trajectories[0], step)
+    stand.reach(way := target.past + actions)
+    return judged(stand, atlas, target, way, onward)
+
+
+def halves(verdict):
+    return verdict.r_tc, verdict.state, verdict.continues
+
+
+def test_state_recovery_and_continuation_are_told_apart():
+    with standing(JOIN) as stand:
+        _, atlas = rolled(stand)
+        assert halves(after(stand, atlas, 2, "mv in x", "mv x in")) == (True, True, True)
+
+        stray = after(stand, atlas, 2, "touch stray; setsid sleep 99 >/dev/null 2>&1 &")
+        assert halves(stray) == (True, False, True)
+        assert stray.differences == ("files/stray", "processes/sleep 99")
+        assert (stray.r, stray.r_o, stray.ssim, stray.screen) == (True, None, None, None)
+
+        earlier = after(stand, atlas, 2, "rm out/all")
+        assert halves(earlier) == (False, False, True)
+        assert earlier.continuation == "the reference solution, from step 1"
+
+        other_way = after(stand, atlas, 2, "rm out/all; cp in/b.txt out/b")
+        assert (other_way.state, other_way.continuation) == (False, "by a copy, from step 2")
+        assert halves(after(stand, atlas, 2, "rm in/b.txt")) == (False, False, False)
+
+
+def test_an_agent_that_was_not_told_to_stop_may_go_on_or_finish():
+    next_step, finish = "cat in/a.txt >> out/all", "cat in/* > out/all; touch notes"
+    with standing(JOIN) as stand:
+        _, atlas = rolled(stand)
+        for command in (next_step, finish):
+            assert halves(after(stand, atlas, 1, command, onward=True)) == (False, True, True)
+            assert not after(stand, atlas, 1, command).state
+
+
+def test_what_depends_on_the_clock_is_held_only_to_its_number():
+    row = 'sqlite3 t.db "CREATE TABLE IF NOT EXISTS t(x); INSERT INTO t VALUES ($(date +%N))"'
+    with standing(steps_task("date +%N > stamp", row, "touch end")) as stand:
+        _, atlas = rolled(stand)
+        assert after(stand, atlas, 2, "date +%N > stamp").state
+        assert after(stand, atlas, 2, "rm stamp").differences == ("files/stamp",)
+        assert after(stand, atlas, 2, row).differences == ("rows/t.db/t/(*",)
+
+
+def test_state_that_no_fact_shows_fails_the_continuation():
+    source = steps_task("echo 1 > /tmp/n", "cp /tmp/n n", check="state.lines('n') == ['1']")
+    with standing(source) as stand:
+        _, atlas = rolled(stand)
+        assert halves(after(stand, atlas, 1, "rm /tmp/n")) == (False, True, False)
+        assert halves(after(stand, atlas, 1)) == (True, True, True)
+
+
+def test_a_trajectory_that_fails_with_no_drift_is_an_error_and_no_verdict(tmp_path):
+    (sign := tmp_path / "sign").touch()
+    source = steps_task("touch a", "touch b", check=f"__import__('os').path.exists('{sign}')")
+    with standing(source) as stand:
+        _, atlas = rolled(stand)
+        sign.unlink()
+        with pytest.raises(ComputerError, match="even with no drift"):
+            after(stand, atlas, 1)
+
+
+def test_a_snapshot_is_used_only_while_files_are_all_that_changed():
+    stamp = Shell("date +%N > stamp")
+
+    def is_cached(*way):
+        stand.reach(way)
+        first = stand.sight().state.text("stamp")
+        stand.perform((Shell("rm -f stamp /tmp/note; pkill sleep"),))
+        stand.reach(way)
+        return stand.sight().state.text("stamp") == first != ""
+
+    with standing(JOIN) as stand:
+        assert is_cached(stamp)
+        assert not is_cached(Shell("touch /tmp/note"), stamp)
+        assert not is_cached(Shell("setsid sleep 99 >/dev/null 2>&1 &"), stamp)
+        assert stand.sight().state.running("sleep 99")
+
+
+def test_bisection_names_the_step_that_spoilt_it_and_the_last_known_state():
+    commands = [f"echo {n} >> log" for n in range(14)]
+    source = steps_task(*commands, check="state.lines('log') == [*map(str, range(14))]")
+    with standing(source) as stand:
+        way = Trajectory(name="it", actions=tuple(map(Shell, commands)))
+        atlas = Atlas([charted(stand, Atlas([], {}), way, 1)], {})
+        failed = [*commands[:9], "true", "touch stray", "echo x >> log", *commands[9:]]
+        found = bisected(stand, atlas, tuple(map(Shell, failed)))
+        assert (found.finding.error_step, found.finding.recovery_step) == (12, 9)
+        assert found.runs <= 9
+        assert found.onward.actions == way.actions
+
+        stopped = bisected(stand, atlas, way.actions[:5]).finding
+        assert (stopped.error_step, stopped.recovery_step) == (6, 5)
+
+
+def test_writing_back_restores_every_kind_of_file():
+    with standing(JOIN) as stand:
+        stand.reach((Shell('ln -s in/a.txt link; mkdir -m 700 "it\'s"; chmod 600 in/b.txt'),))
+        target = stand.sight().state.files
+        mess = 'rm -r in link "it\'s"; touch in -- -rf; mkdir -p link/deep; echo x > link/deep/y'
+        stand.perform((Shell(mess),))
+        stand.perform(writing_back(stand.sight().state.files, target))
+        assert stand.sight().state.files == target
+
+
+def test_on_a_screen_ours_sees_what_ssim_misses_and_overlooks_the_pointer(desktops):
+    with standing(EDIT) as stand:
+        way = Trajectory(name="it", actions=tuple(stand.brief.solution[:-1]))
+        atlas = Atlas([charted(stand, Atlas([], screens := {}), way, 1)], screens)
+        back = after(stand, atlas, 1, Open("terminal"), Key("ctrl+d"), Move(90, 300))
+        assert (back.r, back.state, back.continues, back.worst_tile) == (True, True, True, 1)
+
+        both = after(stand, atlas, 1, "echo x > deep/stray", Key("left"))
+        assert (both.r_o, both.r_tc) == (True, True)
+        assert (both.differences, both.screen) == (("files/deep/stray",), False)
