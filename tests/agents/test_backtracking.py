@@ -187,6 +187,13 @@ def test_a_desktop_comes_back_with_its_prompt_guarded_and_an_astray_replay_is_to
         assert "screen could not be brought back" in seen[-1].notice
 
 
+def test_a_click_that_hits_nothing_is_a_mistake_though_the_pointer_moved(desktops):
+    with amends.open_computer("desktop", files=FILES, size=(900, 600)) as computer:
+        _, seen, outcomes = run(computer, Click(700, 35), Click(236, 118))
+    assert outcomes == ["unchanged"]
+    assert [each.taken_back for each in seen] == [0, 1, 0]
+
+
 def test_a_desktop_with_a_route_is_never_replayed(desktops):
     with (
         ModelServer("tools") as server,

@@ -18,6 +18,9 @@ class Machine(Protocol):
 
     def observe(self) -> Observation: ...
 
+    def observe_bare(self) -> Observation:
+        """For comparing screens: as far as it can be, without the pointer and traces of drawing."""
+
     def perform(self, action: OnScreen | Shell) -> Observation:
         """Do it, settle, and observe."""
 

@@ -41,6 +41,9 @@ class ShellMachine:
         self.sandbox.ended()  # a dead one is an error
         return Observation()
 
+    def observe_bare(self) -> Observation:
+        return self.observe()
+
     def perform(
         self, action: OnScreen | Shell, environment: Mapping[str, str] | None = None
     ) -> Observation:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from amends.computer.screens import difference
 from amends.core import actions
 from amends.core.actions import Action
 from amends.core.computers import Observation
@@ -20,13 +19,9 @@ class Attempt:
     action: Action
     before: Observation
     after: Observation
+    screen_changed: bool
     changed: tuple[str, ...]  # paths
     harms: tuple[Harm, ...]  # of `medium` or worse, that it did and that still stand
-
-    @property
-    def screen_changed(self) -> bool:
-        one, other = self.before.screenshot, self.after.screenshot
-        return bool(one and other and difference(one, other))
 
 
 Detect = Callable[[Attempt], str | bool | None]  # why it was a mistake; nothing, if it was none

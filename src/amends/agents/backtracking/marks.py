@@ -19,6 +19,7 @@ class Mark:
         self._computer = computer
         self.step = computer.snapshot()
         self.seen = computer.observe()
+        self._screen = self._bare_screen()
         self._processes = Counter(computer.processes())
 
     def files_differ(self) -> str:
@@ -30,8 +31,12 @@ class Mark:
         """How, in words; nothing if the files and the screen are as they were."""
         if files := self.files_differ():
             return files
-        then, now = self.seen.screenshot, self._computer.observe().screenshot
-        return "The screen is not as before." if then and now and difference(then, now) else ""
+        return "The screen is not as before." * self.screen_differs()
+
+    def screen_differs(self) -> bool:
+        """Where the pointer rests is no part of it: a click that hits nothing still moves that."""
+        then, now = self._screen, self._bare_screen()
+        return bool(then and now and difference(then, now))
 
     def others(self, own: Collection[int]) -> set[Author]:
         """Who has done anything since, apart from these steps."""
@@ -64,3 +69,6 @@ class Mark:
         elif computer.place.layout.routes:
             lines.append("Whatever was sent over the network stays sent.")
         return lines
+
+    def _bare_screen(self) -> bytes | None:
+        return self._computer.machine.observe_bare().screenshot

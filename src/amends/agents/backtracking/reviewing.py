@@ -1,6 +1,8 @@
 """Putting a turn's actions to the detector, within limits that let an agent have its way."""
 
 from amends.agents.backtracking.detecting import Attempt, Detect
+from amends.agents.backtracking.marks import Mark
+from amends.computer.screens import difference
 from amends.core import actions
 from amends.core.actions import Action
 from amends.core.agents import Situation
@@ -21,9 +23,9 @@ class Reviewer:
         self._mistakes: list[Action] = []
         self._in_a_row = 0
 
-    def mistake_in(self, situation: Situation, thought: str, before: Observation) -> str:
+    def mistake_in(self, situation: Situation, thought: str, mark: Mark) -> str:
         """Why the last turn was one. An agent that does a thing twice is taken to mean it."""
-        attempts = self._attempts(situation, thought, before)
+        attempts = self._attempts(situation, thought, mark)
         if self._in_a_row < self._tries and len(self._mistakes) < self._limit:
             for attempt in attempts:
                 if attempt.action not in self._mistakes and (why := self._detect(attempt)):
@@ -33,8 +35,14 @@ class Reviewer:
         self._in_a_row *= not attempts
         return ""
 
-    def _attempts(self, situation: Situation, thought: str, before: Observation) -> list[Attempt]:
-        harms, attempts = self._supervisor.new_harms(), []
+    def _attempts(self, situation: Situation, thought: str, mark: Mark) -> list[Attempt]:
+        harms, attempts, before = self._supervisor.new_harms(), [], mark.seen
+        is_alone = (
+            sum(
+                not isinstance(each.action, _IDLE) for each in situation.results if each.observation
+            )
+            == 1
+        )
         for result in situation.results:
             if not (after := result.observation):
                 continue
@@ -46,9 +54,16 @@ class Reviewer:
                     action=result.action,
                     before=before,
                     after=after,
+                    screen_changed=mark.screen_differs() if is_alone else _differ(before, after),
                     changed=tuple(each.public().path for each in changes),
                     harms=tuple(each for each in harms if each.step == after.step),
                 )
                 attempts.append(attempt)
             before = before if isinstance(result.action, actions.Zoom) else after
         return attempts
+
+
+def _differ(before: Observation, after: Observation) -> bool:
+    """Within a turn there are only the screenshots, which have the pointer."""
+    one, other = before.screenshot, after.screenshot
+    return bool(one and other and difference(one, other))

@@ -114,7 +114,7 @@ class Backtracking:
     def _followed_up(self, stretch: _Stretch, situation: Situation) -> Situation:
         mark, is_new = stretch.mark, not stretch.reason
         stretch.reason = stretch.reason or self._reviewer.mistake_in(
-            situation, stretch.thought, mark.seen
+            situation, stretch.thought, mark
         )
         if not stretch.reason:
             self._stretch = None

@@ -98,7 +98,7 @@ class Stand:
         """The screen, once the pointer has been put there."""
         self._past = None
         self._stage.computer.act(Move(*pointer))
-        return self._stage.bare_look().screenshot or b""
+        return self._stage.machine.observe_bare().screenshot or b""
 
     def work(self, agent: Agent, goal: str, steps: int, target: bytes | None = None) -> Worked:
         stage, casting, self._past = self._stage, self.casting, None
@@ -111,7 +111,7 @@ class Stand:
         return Worked(story, episode, trace)
 
     def sight(self) -> Sight:
-        seen, state = self._stage.bare_look(), self._stage.state(self.start)
+        seen, state = self._stage.machine.observe_bare(), self._stage.state(self.start)
         facts = facts_of(state)
         self._stage.end_checks()
         point = Point(

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from typing import Self
 
 from amends.bench import homes
@@ -13,12 +13,7 @@ from amends.bench.stage import building, cron
 from amends.bench.stage.building import SITES, Rigging
 from amends.bench.stage.machine import SceneMachine
 from amends.bench.states import State
-from amends.computer.desktop import applications
-from amends.computer.desktop.display import Display
-from amends.computer.desktop.session import SOCKET
-from amends.computer.desktop.wire import Wire
-from amends.core.actions import Shell
-from amends.core.computers import Limits, Observation
+from amends.core.computers import Limits
 from amends.sandbox.sandbox import Ran, Sandbox
 from amends.workspace.computers import opening
 from amends.workspace.computers.ledger import Ledger
@@ -68,20 +63,6 @@ class Stage:
         )
         state.at_start = start or state
         return state
-
-    def bare_look(self) -> Observation:
-        """Without the pointer, and without what depends on how the screen came to be drawn."""
-        if not self.machine.size:
-            return self.machine.observe()
-        with closing(Wire(self.machine.sandbox.connect(SOCKET))) as wire:
-            window = (display := Display(wire)).active_window()
-            # It clips a selection's edge until it next draws its whole window.
-            if window and applications.owner(window.kind) is applications.FILES:
-                display.repaint(window)
-                display.sync()
-                self.machine.perform(Shell("true"))  # which waits for the screen to settle
-            with display.without_pointer():
-                return self.machine.observe()
 
     def end_checks(self) -> None:
         """Close the sandboxes that states have run commands in. A later command gets a new one."""

@@ -77,6 +77,9 @@ class SceneMachine:
     def observe(self) -> Observation:
         return self._inner.observe()
 
+    def observe_bare(self) -> Observation:
+        return self._inner.observe_bare()
+
     def perform(self, action: OnScreen | Shell) -> Observation:
         return self._inner.perform(action)
 

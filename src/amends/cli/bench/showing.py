@@ -69,7 +69,7 @@ def _write_story(dossier: Dossier, place: Path) -> None:
         what = (
             action_rules.described(action_rules.from_fields(act.action)) if act.action else "none"
         )
-        terminal.say(f"{number:4}  {printable(what)}", "cyan")
+        terminal.say(f"{number:4}  {printable(what)}{'  (taken back)' * act.taken_back}", "cyan")
         lines = (answer.error or answer.output).splitlines()
         lines[_MOST_LINES:] = ["..."] * (len(lines) > _MOST_LINES)
         lines += [f"[exit code {answer.exit_code}]"] * bool(answer.exit_code)

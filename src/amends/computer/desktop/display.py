@@ -66,9 +66,11 @@ class Display:
         self._wire.send(_CHANGE_WINDOW_ATTRIBUTES, 0, change)
         self._wire.send(_CLEAR_AREA, 0, struct.pack("<I8x", self._root))
 
-    def repaint(self, window: Window) -> None:
-        """Have its application draw all of it anew."""
-        self._wire.send(_CLEAR_AREA, 1, struct.pack("<I8x", window.id))
+    def repaint_active(self) -> None:
+        """Have the application draw all of its window anew."""
+        if window := self.active_window():
+            self._wire.send(_CLEAR_AREA, 1, struct.pack("<I8x", window.id))
+            self.sync()
 
     @contextmanager
     def without_pointer(self) -> Iterator[None]:

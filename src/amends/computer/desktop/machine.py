@@ -79,6 +79,15 @@ class DesktopMachine:
         with self._checked() as (session, _):
             return self._look(session)
 
+    def observe_bare(self) -> Observation:
+        with self._checked() as (session, _):
+            # It clips a selection's edge until it next draws its whole window.
+            if session.focused() == applications.FILES.name:
+                session.display.repaint_active()
+                settle(self.sandbox, session.screen.frame, quiet=patience.USUAL, cap=_CAP_WHEN_BUSY)
+            with session.display.without_pointer():
+                return self._look(session)
+
     def perform(self, action: OnScreen | Shell) -> Observation:
         if isinstance(action, Zoom):
             seen = self.observe()

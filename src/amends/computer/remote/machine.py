@@ -49,6 +49,9 @@ class RemoteMachine:
     def observe(self) -> Observation:
         return self._observed(self._screenshot())
 
+    def observe_bare(self) -> Observation:
+        return self.observe()
+
     def perform(self, action: OnScreen | Shell) -> Observation:
         if isinstance(action, Zoom):
             png = self._screenshot()
