@@ -11,7 +11,7 @@ TORCH_INDEX ?= $(if $(PIP_FIND_LINKS),,--index-url https://download.pytorch.org/
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
-.PHONY: pytest test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: pytest test-all test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -24,11 +24,15 @@ pytest: $(READY)
 	$(BIN)/python -m compileall -q src
 	$(MAY_MOUNT) $(BIN)/pytest -q -n auto --dist worksteal
 
+# Every case where `make test` takes a sample, and all on the disk.
+test-all:
+	AMENDS_EXHAUSTIVE=1 $(MAKE) --no-print-directory test
+
 test-train: $(TRAIN)/.ready
 	$(TRAIN)/bin/pytest -q -p no:cacheprovider tests/preference/test_text_model.py
 
 crashes: $(READY)
-	AMENDS_EVERY_WRITE=1 $(BIN)/pytest -q -n auto --dist worksteal tests/workspace/test_crashes.py
+	AMENDS_EXHAUSTIVE=1 $(BIN)/pytest -q -n auto --dist worksteal tests/workspace/test_crashes.py
 
 # Where they cannot be installed without a password, the tests that need them skip.
 packages:

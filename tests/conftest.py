@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
+import sampling
 from hooked import Hooked
 from hypothesis import HealthCheck, settings
 from project import Project, Services
@@ -24,9 +26,30 @@ settings.load_profile("quick")
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core has a test of its own
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "in_memory: it syncs often, and any file system will do")
+
+
 def pytest_collection_modifyitems(items):
     """The longest go first, so that no core is left with them alone at the end."""
     items.sort(key=lambda item: item.path.name not in ("test_model.py", "test_crashes.py"))
+
+
+@pytest.fixture
+def tmp_path(tmp_path, request):
+    """On a tmpfs for a test marked `in_memory`, where a sync waits for no disk."""
+    is_wanted = request.node.get_closest_marker("in_memory") and not sampling.EXHAUSTIVE
+    if is_wanted and _is_like_a_disk("/dev/shm"):
+        with tempfile.TemporaryDirectory(dir="/dev/shm", prefix="amends-test-") as folder:
+            yield Path(folder).resolve()
+    else:
+        yield tmp_path
+
+
+def _is_like_a_disk(folder):
+    if not os.access(folder, os.W_OK):
+        return False
+    return shutil.disk_usage(folder).free > 10**9 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
 
 
 @pytest.fixture(autouse=True)

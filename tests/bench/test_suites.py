@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import sampling
 import task_table
 from benches import document, played
 
@@ -57,7 +58,7 @@ def test_no_product_code_names_a_task():
     assert [path for path in sources if re.search(rf"\b({ids})\b", path.read_text())] == []
 
 
-@pytest.mark.parametrize("task", SHELL, ids=by_id)
+@pytest.mark.parametrize("task", sampling.some(SHELL, 14), ids=by_id)
 def test_the_solution_passes_a_shell_task(task, sandboxes):
     result = played(task).result
     assert (result.error, result.outcome) == (None, "pass"), result.verdict

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+import sampling
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -152,7 +153,7 @@ def perform(watched, kind, *names):
     steps[kind]()
 
 
-@settings(phases=[Phase.generate], max_examples=int(os.environ.get("AMENDS_EXAMPLES", "80")))
+@settings(phases=[Phase.generate], max_examples=sampling.examples(80))
 @given(st.lists(OPERATION, min_size=8, max_size=40), st.integers(0, 400))
 def test_watched_snapshots_equal_scanned_ones(tmp_path_factory, operations, overflow_at):
     top = tmp_path_factory.mktemp("watched")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from project import Project, lines
 
-pytestmark = pytest.mark.usefixtures("git")
+pytestmark = [pytest.mark.usefixtures("git"), pytest.mark.in_memory]
 
 PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
 TOPIC = (

@@ -3,12 +3,16 @@
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 
 import pytest
+import sampling
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from project import Project, wait_until
+
+pytestmark = pytest.mark.in_memory
 
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
 SHOP = f"""
@@ -372,11 +376,9 @@ class TestUndo:
 
     edits = st.lists(st.tuples(st.sampled_from("DIU"), st.integers(1, 12)), min_size=1, max_size=8)
 
-    @settings(max_examples=40)
+    @settings(max_examples=sampling.examples(40))
     @given(edits, edits, st.sampled_from(["k TEXT PRIMARY KEY", "k", "id INTEGER PRIMARY KEY, k"]))
-    def test_it_is_as_if_only_the_later_work_had_been_done(
-        self, tmp_path_factory, step, later, key
-    ):
+    def test_it_is_as_if_only_the_later_work_had_been_done(self, tmp_path, step, later, key):
         def script(edits, column, parity):
             statements = {
                 "D": "DELETE FROM t WHERE k = 'k{n}' AND {n} % 2 = {parity};",
@@ -393,7 +395,7 @@ class TestUndo:
                 for i, (op, n) in enumerate(edits)
             )
 
-        project = Project(tmp_path_factory.mktemp("ws"))
+        project = Project(tempfile.mkdtemp(dir=tmp_path))
         start = (
             f"CREATE TABLE t({key}, a, b); {NUMBERS.format(12)} INSERT INTO t(k, a, b) SELECT 'k' "
             "|| i, 'A' || i, 'B' || i FROM n;"

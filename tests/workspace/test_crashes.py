@@ -7,7 +7,9 @@ import shutil
 import subprocess
 from collections import Counter
 
+import forks
 import pytest
+import sampling
 from project import lines
 
 from amends.cli.main import main
@@ -39,9 +41,10 @@ def furnish(project):
     project.sh("ln gone/a gone/twin; ln -s a gone/link; chmod 555 locked")
 
 
-def numbers_of(count):
-    """Of a call that is made often, every third time and the last; `make crashes` tries all."""
-    stride = 1 if count <= 8 or os.environ.get("AMENDS_EVERY_WRITE") else 3
+def numbers_of(call, count):
+    """The first, the last and some between; `make crashes` tries all."""
+    few, stride = (8, 3) if re.search("sync|rename|unlink", call) else (3, 7)  # these commit
+    stride = 1 if count <= few or sampling.EXHAUSTIVE else stride
     return sorted({*range(1, count, stride), count})
 
 
@@ -56,8 +59,8 @@ def faulted(project, arguments, fault="signal=KILL", calls=None, code=0):
     def attempt(*options):
         reset = "chmod -R u+w ws; rm -rf ws history; cp -a start/* ."
         subprocess.run(["sh", "-ec", reset], cwd=top, check=True)
-        command = ["strace", "-qq", "-o", top / "trace", *options, *project.command(*arguments)]
-        return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        strace = ["-o", top / "trace", *options]
+        return forks.run(project.command(*arguments), timeout=120, strace=strace)
 
     def traced():
         return Counter(re.findall(r"^(\w+)\((?![12],)", (top / "trace").read_text(), re.M))
@@ -66,7 +69,7 @@ def faulted(project, arguments, fault="signal=KILL", calls=None, code=0):
     made = traced()
     assert made["pwrite64"] > 5
     for call, count in made.items():
-        for number in numbers_of(count) if calls is None or call in calls else ():
+        for number in numbers_of(call, count) if calls is None or call in calls else ():
             done = attempt("-e", f"trace={call}", "-e", f"inject={call}:{fault}:when={number}")
             assert "Traceback" not in done.stderr, done.stderr
             # Times are stored, so one run can fill a page less than another, and end early.
@@ -86,6 +89,7 @@ def assert_both_can_be_had(project, states):
         assert project.state(folder_times=False) == state
 
 
+@pytest.mark.in_memory
 def test_a_killed_first_snapshot_leaves_the_workspace_alone_and_the_next_one_works(project):
     furnish(project)
     before = project.state()
@@ -96,6 +100,7 @@ def test_a_killed_first_snapshot_leaves_the_workspace_alone_and_the_next_one_wor
         assert_clean(project)
 
 
+@pytest.mark.in_memory
 @pytest.mark.parametrize(
     "fault", [("signal=KILL", None), ("error=ENOSPC", CAN_FILL)], ids=["kill", "full"]
 )
@@ -143,6 +148,7 @@ class TestAtEveryWrite:
             assert_both_can_be_had(project, {harmful: new})
 
 
+@pytest.mark.in_memory
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
 def test_a_recovery_of_rows_and_commits_can_be_killed_at_any_sync(project, git, mode):
     project.write({"a": "a", ".gitignore": "app.db*"})

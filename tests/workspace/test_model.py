@@ -6,6 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import sampling
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -170,7 +171,7 @@ class Machine(RuleBasedStateMachine):
 
 
 Machine.TestCase.settings = settings(
-    max_examples=int(os.environ.get("AMENDS_EXAMPLES", 40)),
+    max_examples=sampling.examples(40),
     stateful_step_count=25,
     phases=[Phase.generate],  # shrinking on a real disk takes minutes
 )
