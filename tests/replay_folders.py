@@ -38,14 +38,16 @@ def png(colour):
 class Made:
     """With `replay=None`, it is an ordinary folder."""
 
-    def __init__(self, path, tasks="ab", agent="solution", replay=Replay()):  # noqa: B008
+    def __init__(self, path, tasks="ab", agent="solution", replay=Replay(), seed=0):  # noqa: B008
         self.path, self.agent, self.is_replay = Path(path), agent, bool(replay)
         self.path.mkdir()
         self.folder = Folder(self.path)
         self.shelves = Shelves(self.folder)
         versions, setting = dict.fromkeys(tasks, "1"), Setting(agent=agent)
         self.folder.begin(
-            Schedule(suite="s", tasks=versions, seed=0, repeats=1, setting=setting, replay=replay)
+            Schedule(
+                suite="s", tasks=versions, seed=seed, repeats=1, setting=setting, replay=replay
+            )
         )
 
     def __str__(self):

@@ -81,6 +81,15 @@ def test_a_run_ends_with_the_reports_figures(made, amends_cli, capsys):
     assert [each["passed"] for each in episodes] == [False, True, False, False, True]
 
 
+def test_a_finished_run_does_not_hide_what_another_seeds_has_left(amends_cli):
+    whole, begun = Made("whole"), Made("begun", seed=1)
+    for task in "ab":
+        whole.drifted(task)
+    begun.put("roll_outs", RollOut(task="a", repeat=0, fate="kept"))
+    figures = amends_cli("bench", "report", whole, begun, "--json")["replay"]
+    assert [figures[each]["not_run"] for each in ("roll_outs", "drifts")] == [1, 1]
+
+
 def test_pass_hat_k_is_over_drifts_and_not_over_strategies(amends_cli):
     made = Made("run", "a")
     for sample in range(3):

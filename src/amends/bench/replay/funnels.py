@@ -30,21 +30,13 @@ class Drifted:
 
 def of_roll_outs(held: Holdings) -> RollOuts:
     sound = [each for each in held.roll_outs if not each.error]
-    fates, names = Counter(each.fate for each in sound), {each.name for each in held.roll_outs}
-    # An episode of the agent's that was an error leaves no record of a roll-out.
-    lost = {e.name for e in held.own_errors if any(each.own for each in held.replays)} - names
-    planned = {
-        f"{task}.{repeat}"
-        for each in held.schedules
-        for task in each.tasks
-        for repeat in range(each.repeats)
-    }
+    fates, parts = Counter(each.fate for each in sound), held.by_seed()
     replayed = [each for each in sound if each.fate in ("kept", "unstable")]
     return RollOuts(
-        tried=(tried := len(held.roll_outs) + len(lost)),
+        tried=(tried := len(held.roll_outs) + sum(len(_lost(each)) for each in parts)),
         fates={fate: fates[fate] for fate in get_args(Fate)},
         errors=tried - len(sound),
-        not_run=len(planned - names - lost),
+        not_run=sum(len(_not_rolled_out(each) - _lost(each)) for each in parts),
         survived=share_of(replayed, lambda each: each.fate == "kept"),
     )
 
@@ -53,16 +45,12 @@ def of_drifts(held: Holdings) -> Drifted:
     records = held.drifts
     dropped = {name: sum(e.dropped.get(name, 0) for e in records) for name in get_args(Filter)}
     kept = sum(len(each.samples) for each in records)
-    if all(each.drift == "failures" for each in held.replays):
-        starts = {each.name for each in held.diagnoses if not each.error}
-    else:
-        starts = {each.name for each in held.roll_outs if each.fate == "kept"}
     return Drifted(
         tried=kept + sum(dropped.values()),
         dropped=dropped,
         kept=kept,
         errors=sum(bool(each.error) for each in records),
-        not_run=len(starts - {each.name for each in records}),
+        not_run=sum(len(_not_drifted(each)) for each in held.by_seed()),
     )
 
 
@@ -88,3 +76,27 @@ def why_no_rate(held: Holdings, roll_outs: RollOuts, drifts: Drifted, episodes: 
     if any(each.own for each in held.replays):
         return "The agent has no successful trajectory, so there is nothing to drift from."
     return "No reference solution passed its task, so there is nothing to drift from."
+
+
+def _lost(held: Holdings) -> set[str]:
+    """An episode of the agent's that was an error leaves no record of a roll-out."""
+    errors = held.own_errors if any(each.own for each in held.replays) else []
+    return {each.name for each in errors} - {each.name for each in held.roll_outs}
+
+
+def _not_rolled_out(held: Holdings) -> set[str]:
+    planned = {
+        f"{task}.{repeat}"
+        for each in held.schedules
+        for task in each.tasks
+        for repeat in range(each.repeats)
+    }
+    return planned - {each.name for each in held.roll_outs}
+
+
+def _not_drifted(held: Holdings) -> set[str]:
+    if all(each.drift == "failures" for each in held.replays):
+        starts = {each.name for each in held.diagnoses if not each.error}
+    else:
+        starts = {each.name for each in held.roll_outs if each.fate == "kept"}
+    return starts - {each.name for each in held.drifts}

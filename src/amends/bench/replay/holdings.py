@@ -1,5 +1,6 @@
 """All the stages' records in some folders of the suite replay."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -19,10 +20,18 @@ class Holdings(NamedTuple):
     diagnoses: list[Diagnosis]
     restarts: list[Restarts]
     rounds: list[Rounds]
+    folders: Sequence[Folder]
 
     @property
     def replays(self) -> list[Replay]:
         return [each.replay for each in self.schedules if each.replay]
+
+    def by_seed(self) -> list["Holdings"]:
+        """Only within one seed does a record's name tell which trajectory it is of."""
+        seeds = defaultdict(list)
+        for schedule, folder in zip(self.schedules, self.folders, strict=True):
+            seeds[schedule.seed].append(folder)
+        return [*map(held_in, seeds.values())] if len(seeds) > 1 else [self]
 
 
 def held_in(folders: Sequence[Folder]) -> Holdings:
@@ -45,4 +54,5 @@ def held_in(folders: Sequence[Folder]) -> Holdings:
         gathered(lambda each: each.diagnoses, by_agent=True),
         gathered(lambda each: each.restarts, by_agent=True),
         gathered(lambda each: each.rounds, by_agent=True),
+        folders,
     )
