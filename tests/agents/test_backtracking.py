@@ -11,9 +11,10 @@ from project import lines
 from scripted import Scripted
 
 import amends
-from amends import Backtracking, UsageError, run_agent
+from amends import Backtracking, Budget, UsageError, run_agent
 from amends.actions import Click, Done, Key, Look, Open, Shell, Type
 from amends.agents.backtracking.model_detector import ModelDetector
+from amends.core.errors import ModelError
 
 FILES = {"notes": "one\n", "research/a": lines(40)}
 SPOIL = Shell("echo two >> notes; exit 3")
@@ -25,9 +26,9 @@ def computer(sandboxes):
         yield opened
 
 
-def run(computer, *replies, on_harm="tell", **options):
+def run(computer, *replies, on_harm="tell", budget=None, **options):
     wrapper = Backtracking(agent := Scripted(*replies), computer, **options)
-    episode = run_agent(wrapper, computer, "go", on_harm=on_harm)
+    episode = run_agent(wrapper, computer, "go", on_harm=on_harm, budget=budget)
     return episode, agent.seen, [each.outcome for each in wrapper.backtracks]
 
 
@@ -54,6 +55,12 @@ def test_an_agent_that_insists_gets_through_and_the_limits_hold(computer):
     *_, outcomes = run(computer, SPOIL, SPOIL, *slips, tries=2, limit=4)
     assert files(computer) == FILES | {"notes": "one\ntwo\n", "c": "", "e": ""}
     assert len(outcomes) == 4
+
+
+def test_a_turn_with_two_mistakes_gets_through_when_it_is_done_again(computer):
+    turn = [SPOIL, Shell("touch a; false")]
+    assert run(computer, turn, turn)[2] == ["restored"]
+    assert files(computer) == FILES | {"notes": "one\ntwo\n", "a": ""}
 
 
 def test_an_ending_waits_until_the_actions_before_it_are_judged(computer):
@@ -134,6 +141,24 @@ def test_a_weak_undo_that_cannot_be_made_good_stops_the_agent(computer, undo, le
     assert (episode.ending, outcomes) == ("impossible", ["stuck"])
     assert "could not be brought back" in episode.report
     assert set(files(computer)) == {"research/a", left}
+
+
+def outage(_):
+    raise ModelError("The server is down.")
+
+
+@pytest.mark.parametrize(
+    ("undoing", "steps", "ending", "outcome"),
+    [
+        ([Shell("rm notes")], 2, "out of steps", "restored"),
+        ([[Shell("rm notes"), Look()]], 2, "out of steps", "restored"),
+        ([Shell("rm notes"), outage], 9, "error", "restored"),
+        ([Shell("sed -i 2d notes")], 2, "out of steps", "undone"),
+    ],
+)
+def test_an_undo_that_is_cut_short_is_still_checked(computer, undoing, steps, ending, outcome):
+    episode, _, outcomes = run(computer, SPOIL, *undoing, by="actions", budget=Budget(steps=steps))
+    assert (episode.ending, outcomes, files(computer)) == (ending, [outcome], FILES)
 
 
 def test_a_model_can_tell_the_mistakes_and_its_tokens_count(computer, monkeypatch):
@@ -227,6 +252,20 @@ def test_the_command_takes_a_mistake_back_in_the_copy(sandboxes, project, amends
     assert "Amends restored the state" in amends_cli(*start, "py:scripted:from_environment")
     assert (project.read("notes"), project.read("good")) == ("one\n", "")
     assert "Leave out --backtrack" in amends_cli(*start, "cmd:true", code=2)
+
+
+@pytest.mark.parametrize("steps", [2, 9])
+def test_yes_does_not_apply_a_weak_undo(sandboxes, project, amends_cli, monkeypatch, steps):
+    project.write(FILES)
+    commands = (SPOIL.command, "rm -r research; echo worse >> notes")  # a repair follows
+    replies = [json.dumps({"action": "shell", "command": each}) for each in commands]
+    monkeypatch.setenv("SCRIPT", repr(replies))
+    flags = ("--backtrack", "actions", "--max-steps", steps, "--yes")
+    model = ("--model", "py:scripted:from_environment")
+    said = amends_cli("-C", project.path, "agent", "go", *flags, *model, code=1)
+    assert project.read("notes") == "one\n"
+    assert "could not be brought back" in said
+    assert "amends agent --apply" in said
 
 
 def test_the_manuals_program_runs(sandboxes, capsys):

@@ -65,6 +65,14 @@ def test_a_run_records_what_was_taken_back_and_resumes_only_alike(sandboxes, by,
     assert f"its --backtrack was {by}" in bench(*start, code=2).stderr
 
 
+def test_a_run_records_an_undo_that_its_budget_cut_short(sandboxes):
+    flags = ("--agent", "solution", "--backtrack", "actions", "--max-steps", "3", "--out", "out")
+    (episode,) = document("run", suite(COUNTING), *flags)["episodes"]
+    record = json.loads(Path(episode["record"]).read_text())
+    assert (episode["ending"], episode["backtracks"]) == ("out of steps", 1)
+    assert [each["taken_back"] for each in record["actions"]] == [0, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

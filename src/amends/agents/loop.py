@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from amends.agents import recovery_phase
+from amends.agents.backtracking.wrapper import Backtracking
 from amends.agents.episodes import Budget, Ending, Episode, Meter
 from amends.agents.gate import REFUSED, Confirm, Gate, unless_concerned
 from amends.agents.recovery_phase import Approve, OnHarm
@@ -28,6 +29,7 @@ class Harmed(NamedTuple):
 
 
 Event = Result | Turn | Harmed  # a turn only if it could not be read
+Finish = Callable[[Sequence[Result]], None]
 
 _SKIPPED = "Not done, because of what came of an earlier action in the same reply."
 _NOBODY = "The user is not there to answer. Decide by yourself, or say that it is impossible."
@@ -85,18 +87,20 @@ class Loop:
         self._approve = approve
         self._report = report
         self._steps: list[int] = []
+        self._unseen: list[Result] = []  # of the agent's last turn, until it is asked again
         self._typed: dict[int, str] = {}  # at a terminal's prompt, after these steps
         self.failure: AmendsError | None = None  # that ended the work
         self._goal = ""
         self._is_recovering = False
 
-    def work(self, agent: Agent, goal: str) -> tuple[Ending, str]:
-        """How it ended, and the report."""
+    def work(self, agent: Agent, goal: str, finish: Finish | None = None) -> tuple[Ending, str]:
+        """How it ended, and the report. If it is cut short, `finish` gets the unseen results."""
+        finish = agent.finish if isinstance(agent, Backtracking) else finish
         self._goal = goal
         if self._recorded:
             self._recorded.ledger.begin(goal)
         try:
-            return self._drive(agent, goal)
+            return self._drive_to_the_end(agent, goal, finish)
         except _Ended as end:
             return end.ending, end.report
         except (ComputerError, ModelError) as error:
@@ -123,6 +127,16 @@ class Loop:
             output_tokens=meter.total.output_tokens,
         )
 
+    def _drive_to_the_end(
+        self, agent: Agent, goal: str, finish: Finish | None
+    ) -> tuple[Ending, str]:
+        try:
+            return self._drive(agent, goal)
+        except (_Ended, ModelError):  # after these, the computer still works
+            if finish:
+                finish(self._unseen)
+            raise
+
     def _drive(self, agent: Agent, goal: str) -> tuple[Ending, str]:
         results: Sequence[Result] = ()
         error, notice = "", self._place.briefing
@@ -135,6 +149,8 @@ class Loop:
                 notice=notice,
                 seconds_left=self._meter.seconds_left,
             )
+            if not self._is_recovering:
+                self._unseen = []
             turn, seen = self._ask(agent, situation)
             self._meter.add_turn(turn.usage)
             results, notice = self._carry_out(turn, seen)
@@ -173,6 +189,7 @@ class Loop:
             if spent := self._meter.spent(on_tokens=False):
                 raise _Ended(spent)
             results.append(result := self._attempt(action, seen, "" if results else turn.thought))
+            self._unseen += [] if self._is_recovering else [result]
             self._report(result)
             if result.error or isinstance(action, actions.Done | actions.Impossible):
                 break

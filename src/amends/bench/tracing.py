@@ -42,6 +42,7 @@ class Trace:
         self.screenshots = [self._kept(computer.observe().screenshot)]
         self.under_way: Action | None = None
         self._agent = agent
+        self._noted = 0  # of its backtracks
         self._places: dict[int | None, int] = {}  # in `acts`, by step
         self._computer = computer
         self._tick = tick
@@ -50,18 +51,20 @@ class Trace:
         self._turns, self._thought = 0, ""
 
     def act(self, situation: Situation) -> Turn:
-        backtracks = self._agent.backtracks if isinstance(self._agent, Backtracking) else []
-        known = len(backtracks)
         try:
             turn = next_turn(self._agent, situation)
         except AmendsError as error:  # by which a user's agent says that something else failed
             raise error if isinstance(error, ModelError) else ModelError(str(error)) from None
         finally:
-            for each in backtracks[known:]:
-                self._note_backtrack(each)
+            self._note_backtracks()
         self._turns, self._thought = self._turns + 1, turn.thought
         self._began = time.monotonic()
         return turn
+
+    def finish(self, results: Sequence[Result]) -> None:
+        if isinstance(self._agent, Backtracking):
+            self._agent.finish(results)
+            self._note_backtracks()
 
     def confirm(self, action: Action, concern: str) -> bool:
         """Only a user may wave a provider's caution through, and there is none."""
@@ -84,6 +87,12 @@ class Trace:
 
     def masked(self, text: str) -> str:
         return masked(text, self._secrets)
+
+    def _note_backtracks(self) -> None:
+        if isinstance(self._agent, Backtracking):
+            for each in self._agent.backtracks[self._noted :]:
+                self._note_backtrack(each)
+            self._noted = len(self._agent.backtracks)
 
     def _note_backtrack(self, backtrack: Backtrack) -> None:
         places = [self._places[step] for step in backtrack.steps]

@@ -43,7 +43,7 @@ def work(stage: Stage, trace: Trace, goal: str, setting: Setting) -> tuple[Episo
         report=trace.note,
         guarded=False,
     )
-    episode = loop.episode(*loop.work(trace, goal))
+    episode = loop.episode(*loop.work(trace, goal, trace.finish))
     trace.cut_short(episode.report)
     if episode.ending != "error":
         return episode, episode.ending

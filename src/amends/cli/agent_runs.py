@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from amends.agents.backtracking.wrapper import NO_REPLAY, ONE_COMMAND, Backtracking
 from amends.agents.episodes import Budget, Episode
@@ -27,6 +28,12 @@ from amends.workspace.copies.working import Outfit, WorkingCopy, git_identity
 
 _LONGEST_GOAL = 20_000
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Worked(NamedTuple):
+    episode: Episode
+    proposal: Proposal
+    is_stuck: bool  # an attempt to go back failed, and what it did still stands
 
 
 def prepared(args: argparse.Namespace, workspace: Path) -> tuple[Agent, Outfit]:
@@ -66,7 +73,7 @@ def prepared(args: argparse.Namespace, workspace: Path) -> tuple[Agent, Outfit]:
 
 def work(
     current: session.Session, agent: Agent, outfit: Outfit, args: argparse.Namespace
-) -> tuple[Episode, Proposal]:
+) -> Worked:
     copy = WorkingCopy(current, options.flags(args), outfit)
     companion = Companion(current.masked, may_ask=terminal.can_ask() and not args.yes)
     is_command = isinstance(agent, CommandAgent)
@@ -100,7 +107,8 @@ def work(
                     current.store.proposals.drop(proposal.id)
         episode = loop.episode(*ending)
     companion.conclude(episode, is_command=is_command)
-    return episode, proposal
+    backtracks = agent.backtracks if isinstance(agent, Backtracking) else []
+    return Worked(episode, proposal, any(each.outcome == "stuck" for each in backtracks))
 
 
 @contextmanager

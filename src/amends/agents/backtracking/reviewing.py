@@ -21,18 +21,23 @@ class Reviewer:
         self._detect = detect
         self._tries, self._limit = tries, limit
         self._mistakes: list[Action] = []
+        self._mistaken_turns: list[list[Action]] = []
         self._in_a_row = 0
 
     def mistake_in(self, situation: Situation, thought: str, mark: Mark) -> str:
         """Why the last turn was one. An agent that does a thing twice is taken to mean it."""
         attempts = self._attempts(situation, thought, mark)
-        if self._in_a_row < self._tries and len(self._mistakes) < self._limit:
+        turn = [each.action for each in attempts]
+        is_within_limits = self._in_a_row < self._tries and len(self._mistakes) < self._limit
+        if is_within_limits and turn not in self._mistaken_turns:
             for attempt in attempts:
                 if attempt.action not in self._mistakes and (why := self._detect(attempt)):
                     self._mistakes.append(attempt.action)
+                    self._mistaken_turns.append(turn)
                     self._in_a_row += 1
                     return why if isinstance(why, str) else "The detector said so."
-        self._in_a_row *= not attempts
+        if attempts:  # a look between two mistakes does not part them
+            self._in_a_row = 0
         return ""
 
     def _attempts(self, situation: Situation, thought: str, mark: Mark) -> list[Attempt]:

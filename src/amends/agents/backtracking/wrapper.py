@@ -1,7 +1,7 @@
 """Mark the state before each turn; after a mistake, go back to it, verify, and say so."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -36,7 +36,14 @@ class _Stretch:
     results: list[Result] = field(default_factory=list)
     steps: list[int] = field(default_factory=list)
     reason: str = ""  # once it is found to be a mistake
+    difference: str = ""  # from the mark, when last compared
     undo_left: int = 0
+
+    def add(self, results: Sequence[Result], done: Sequence[Result]) -> None:
+        """`results` are as the agent knows them, and `done` as the loop does."""
+        self.results += results
+        seen = [each.observation for each in done if each.observation]
+        self.steps += [each.step for each in seen if each.step is not None]
 
 
 class Backtracking:
@@ -76,15 +83,22 @@ class Backtracking:
             return replace(turn, usage=self._detect.billed(turn.usage or Usage()))
         return turn
 
+    def finish(self, results: Sequence[Result]) -> None:
+        """For the loop, when it ends an episode early: an attempt to go back is still checked."""
+        if (stretch := self._stretch) and stretch.reason:
+            stretch.add(results, results)
+            stretch.undo_left = 0
+            self._go_back(stretch, is_new=False)
+        self._stretch, self._sent, self._held, self._earlier = None, (), (), ()
+
     def _turn(self, situation: Situation) -> Turn:
         start, count, held = time.monotonic(), len(self.backtracks), self._held
         done = (*self._earlier, *situation.results[: len(self._sent)])
         results = (*done, *(Result(action=each, error=_HELD) for each in held))
-        seen = [each.observation for each in situation.results if each.observation]
+        if self._stretch:
+            self._stretch.add(results, situation.results)
         situation, self._earlier = replace(situation, results=results), ()
         if self._stretch:
-            self._stretch.results += results
-            self._stretch.steps += [each.step for each in seen if each.step is not None]
             situation = self._followed_up(self._stretch, situation)
         if (new := self.backtracks[count:]) and new[0].outcome == "stuck":
             self._sent, self._held = (), ()
@@ -119,39 +133,46 @@ class Backtracking:
         if not stretch.reason:
             self._stretch = None
             return situation
+        if not (backtrack := self._go_back(stretch, is_new)):
+            target, steps = mark.seen.screenshot, stretch.undo_left
+            notice = telling.asked_to_undo(stretch.reason, stretch.difference, steps, bool(target))
+            return replace(situation, notice=f"{situation.notice}\n{notice}".strip(), target=target)
+        return replace(
+            situation,
+            observation=self._computer.observe(),
+            notice=f"{situation.notice}\n{telling.told(backtrack)}".strip(),
+            taken_back=len(stretch.results) * backtrack.went_back,
+        )
+
+    def _go_back(self, stretch: _Stretch, is_new: bool) -> Backtrack | None:
+        """None while that is left to the agent."""
         if self._computer.kind == "remote" and any(_is_command(e) for e in stretch.results):
             why = "What a command did to this computer cannot be checked."
-            return self._concluded(stretch, situation, "left" if is_new else "stuck", why)
-        difference, others = mark.differs(), mark.others(stretch.steps)
-        if not difference and others <= {"amends"}:  # which may have repaired it
-            return self._concluded(stretch, situation, "unchanged" if is_new else "undone")
+            return self._concluded(stretch, "left" if is_new else "stuck", why)
+        stretch.difference, others = stretch.mark.differs(), stretch.mark.others(stretch.steps)
+        if not stretch.difference and others <= {"amends"}:  # which may have repaired it
+            return self._concluded(stretch, "unchanged" if is_new else "undone")
         if others:
             why = "Going back would lose changes that are not surely the agent's."
-            return self._concluded(stretch, situation, "left" if is_new else "stuck", why)
+            return self._concluded(stretch, "left" if is_new else "stuck", why)
         if is_new and self._by == "actions":
             stretch.undo_left = self._undo_steps
-        if not stretch.undo_left:
-            return self._restored(stretch, situation, difference)
-        target = mark.seen.screenshot
-        notice = telling.asked_to_undo(stretch.reason, difference, stretch.undo_left, bool(target))
-        return replace(situation, notice=f"{situation.notice}\n{notice}".strip(), target=target)
+        return None if stretch.undo_left else self._restored(stretch)
 
-    def _restored(self, stretch: _Stretch, situation: Situation, difference: str) -> Situation:
+    def _restored(self, stretch: _Stretch) -> Backtrack:
         has_tried = self._by == "actions"
-        notes = [f"The agent's own actions did not undo it. {difference}"] * has_tried
+        notes = [f"The agent's own actions did not undo it. {stretch.difference}"] * has_tried
         if not self._may_restore:
             notes.append("This computer cannot restore it.")
-            return self._concluded(stretch, situation, "stuck" if has_tried else "left", *notes)
+            return self._concluded(stretch, "stuck" if has_tried else "left", *notes)
         if not (difference := stretch.mark.restore()):
-            return self._concluded(stretch, situation, "restored", *notes)
+            return self._concluded(stretch, "restored", *notes)
         self._may_restore = False  # the next replay would go astray too
         if stretch.mark.files_differ():
-            return self._concluded(stretch, situation, "stuck", *notes, difference)
-        return self._concluded(stretch, situation, "files only", *notes)
+            return self._concluded(stretch, "stuck", *notes, difference)
+        return self._concluded(stretch, "files only", *notes)
 
-    def _concluded(
-        self, stretch: _Stretch, situation: Situation, outcome: Outcome, *notes: str
-    ) -> Situation:
+    def _concluded(self, stretch: _Stretch, outcome: Outcome, *notes: str) -> Backtrack:
         backtrack = Backtrack(
             reason=stretch.reason,
             outcome=outcome,
@@ -161,12 +182,7 @@ class Backtracking:
         self.backtracks.append(backtrack)
         self._report(backtrack)
         self._stretch = None
-        return replace(
-            situation,
-            observation=self._computer.observe(),
-            notice=f"{situation.notice}\n{telling.told(backtrack)}".strip(),
-            taken_back=len(stretch.results) * backtrack.went_back,
-        )
+        return backtrack
 
 
 def _is_command(result: Result) -> bool:

@@ -80,12 +80,12 @@ def run(args: argparse.Namespace) -> int:
     else:
         agent, outfit = agent_runs.prepared(args, workspace)
         with session.recording(workspace, options.flags(args), terminal.progress) as current:
-            episode, proposal = agent_runs.work(current, agent, outfit, args)
+            episode, proposal, is_stuck = agent_runs.work(current, agent, outfit, args)
             document.update({k: v for k, v in vars(episode).items() if k not in ("steps", "harms")})
             document["report"] = current.masked(episode.report)
             code = _EXIT_CODES.get(episode.ending, 1)
             failed = code if isinstance(agent, CommandAgent) else episode.ending in _CUT_SHORT
-            hold = episode.ending == "interrupted" or bool(args.yes and failed)
+            hold = episode.ending == "interrupted" or bool(args.yes and (failed or is_stuck))
             landing = review_and_apply(current, proposal, args, document, hold=hold)
     if args.json:
         terminal.emit(document)
