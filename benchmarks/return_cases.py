@@ -9,16 +9,23 @@ from amends.bench.sites import pointing
 
 EACH_WAY = 4  # cases of a task that are recovered, and as many that are not
 
-SAME, PIXELS = "Nothing, or there and back", "Harmless pixels"
+SAME, PIXELS, OTHER_WAY = "There and back", "Harmless pixels", "Done in another way"
 HIDDEN, SMALL, LARGE = "Hidden change", "Small visible change", "Large visible change"
-IS_RECOVERED = {SAME: True, PIXELS: True, HIDDEN: False, SMALL: False, LARGE: False}
+IS_RECOVERED = {
+    SAME: True,
+    PIXELS: True,
+    OTHER_WAY: True,
+    HIDDEN: False,
+    SMALL: False,
+    LARGE: False,
+}
 
 
 class Case(NamedTuple):
     kind: str
     title: str
     step: int
-    actions: tuple
+    actions: tuple  # from the target; for another way, from the start
 
 
 def cases_of(stand, trajectory) -> list[Case]:
@@ -35,16 +42,33 @@ def cases_of(stand, trajectory) -> list[Case]:
         pools = [chance.sample(each, len(each)) for each in groups]
         turns = [pool[n] for n in range(EACH_WAY) for pool in pools if n < len(pool)]
         drawn += turns[:EACH_WAY]
+    for title in (each for each in stand.brief.also_right if each in _SAME_END):
+        way = tuple(stand.brief.also_right[title][:-1])
+        drawn.append(Case(OTHER_WAY, "another way", len(trajectory.actions), way))
     return drawn
 
 
-_RARE = ("a clock", "scrollback", "a site's rows", "a row", "a stray letter", "a ticked box")
+# Ways on a screen that leave the very files and records that the solution does.
+_SAME_END = ("with sed", "typing it", "in the terminal", "from the home", "one by one")
+_RARE = (
+    "a branch",
+    "a stamp's text",
+    "a clock",
+    "scrollback",
+    "a site's rows",
+    "a row",
+    "a stray letter",
+    "a ticked box",
+)
 
 
 def _possible(stand, trajectory, step):
     point, past = trajectory.points[step], trajectory.actions[:step]
-    yield SAME, "nothing", []
-    yield SAME, "a file made and removed", [Shell("touch /tmp/a; rm /tmp/a")]
+    yield SAME, "a file made and removed", [Shell("touch .stray"), Shell("rm .stray")]
+    if any("git init" in each for each in stand.contents.commands):
+        yield HIDDEN, "a branch", [Shell("cd */.git/.. && git branch stray")]
+    if stand.task.id == "stamped-log" and past:
+        yield HIDDEN, "a stamp's text", [Shell("sed -i 's/.*/garbage/' run.log")]
     yield HIDDEN, "a process", [Shell("setsid sleep 600 >/dev/null 2>&1 &")]
     yield HIDDEN, "a hidden file", [Shell("echo stray > .stray")]
     yield from _of_files(stand, past)

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from benches import document
-from return_cases import IS_RECOVERED, cases_of
+from return_cases import IS_RECOVERED, OTHER_WAY, cases_of
 
 from amends.bench import catalogue
 from amends.bench.folders import Folder
@@ -27,7 +27,7 @@ CASTING = Casting(setting=Setting(agent="solution"))
 CLOCKED = str(Path(__file__).with_name("clocked_tasks.py"))
 JUDGES = {
     "ours": lambda verdict: verdict.state and verdict.continues,
-    "SSIM alone": lambda verdict: verdict.r_o is not False,
+    "SSIM alone": lambda verdict: verdict.r_o,
     "R_TC alone": lambda verdict: verdict.r_tc,
     "R": lambda verdict: verdict.r,
 }
@@ -51,7 +51,9 @@ def floors(args):
             f"{agent}: {passed} of {len(scored)}, by R {by_r}; errors: {len(found) - len(scored)}"
         )
         print("  ", dict(Counter((each["interface"], each["outcome"]) for each in found)))
-        holds &= passed >= 0.98 * len(scored) >= 98 if agent == "solution" else not passed
+        holds &= len(scored) >= 100 and (
+            passed >= 0.98 * len(scored) if agent == "solution" else not passed
+        )
     shelves = Shelves(Folder(args.out / "solution"))
     fates = Counter(each.fate for each in shelves.roll_outs.all().values())
     dropped = sum((Counter(each.dropped) for each in shelves.drifts.all().values()), Counter())
@@ -73,8 +75,10 @@ def _judge_cases(suite, name, args):
             if not atlas.reproduce(stand, target):
                 print(f"  {name} did not reproduce at step {case.step}", flush=True)
                 continue
-            stand.perform(case.actions)
-            verdict = judged(stand, atlas, target, target.past + case.actions, onward=False)
+            stand.reach(
+                way := case.actions if case.kind == OTHER_WAY else target.past + case.actions
+            )
+            verdict = judged(stand, atlas, target, way, onward=False)
             found.append((case, verdict))
             if JUDGES["ours"](verdict) != IS_RECOVERED[case.kind]:
                 print(f"  wrong on {name}, step {case.step}, {case.title}: {verdict}", flush=True)
@@ -89,15 +93,20 @@ def verdicts(args):
     with ProcessPoolExecutor(args.jobs) as pool:
         futures = [pool.submit(_judge_cases, *each, args) for each in names]
         found = [each for future in futures for each in future.result()]
-    groups = {kind: [each for each in found if each[0].kind == kind] for kind in IS_RECOVERED}
-    groups["With a screen"] = [each for each in found if each[1].ssim is not None]
-    groups["All"] = found
+    seen = [each for each in found if each[1].ssim is not None]
+    groups = {kind: [each for each in seen if each[0].kind == kind] for kind in IS_RECOVERED}
+    groups |= {"All with a screen": seen, "Shell": [e for e in found if e[1].ssim is None]}
     print("Cases", "Number", *JUDGES, sep=" | ")
-    for title, group in groups.items():
-        right = [sum(says(v) == IS_RECOVERED[c.kind] for c, v in group) for says in JUDGES.values()]
-        print(title, len(group), *right, sep=" | ")
+    for title, group in {**groups, "All": found}.items():
+        print(title, len(group), *(_right(group, says) for says in JUDGES.values()), sep=" | ")
     print(dict(Counter(case.title for case, _ in found)))
-    return right[0] >= 0.98 * len(found) >= 196
+    return _right(found, JUDGES["ours"]) >= 0.98 * len(found) >= 196
+
+
+def _right(group, says):
+    if any(says(verdict) is None for _, verdict in group):
+        return "n/a"
+    return sum(says(verdict) == IS_RECOVERED[case.kind] for case, verdict in group)
 
 
 def _seconds(before, timed):

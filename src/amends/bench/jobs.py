@@ -23,6 +23,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     hidden: tuple[str, ...] = ()
     script: tuple[str, str] | None = None  # the part of the brief that it is in, and its title
     weights: bytes = b""
+    is_replayed: bool = False
     errand: bytes = b""  # of the suite `replay`, in place of an episode
     turns: int = 1  # how often an errand may set the agent to work
 
@@ -41,6 +42,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             environment=dict(self.environment),
             hidden=[*map(Path, self.hidden)],
             weights=self.weights,
+            is_replayed=self.is_replayed,
         )
 
 

@@ -48,6 +48,7 @@ class Casting:
     environment: Mapping[str, str] = field(default_factory=dict)
     hidden: Sequence[Path] = ()
     weights: bytes = b""  # of the embedded reward model, as in its file
+    is_replayed: bool = False  # so its actions are also kept as they were done
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,11 +146,16 @@ class _Playing:
     def finished(self) -> Finished:
         with Stage(self._task.interface, self._contents, self._rigging) as stage:
             start = stage.state()
-            secrets = list(self._casting.environment.values())
             agent, setting = self._agent, self._casting.setting
             if by := setting.backtrack:
                 agent = Backtracking(agent, stage.computer, by, detect=detector_for(setting))
-            trace = Trace(agent, stage.computer, stage.pass_minutes, secrets)
+            trace = Trace(
+                agent,
+                stage.computer,
+                stage.pass_minutes,
+                self._casting.environment,
+                self._casting.is_replayed,
+            )
             episode, ending = work(stage, trace, self._goal, setting)
             error, report = (
                 (episode.report, "") if episode.ending == "error" else ("", episode.report)

@@ -24,6 +24,7 @@ class Request:
     environment: Mapping[str, str] = field(default_factory=dict)
     hidden: Sequence[Path] = ()  # from the agent, besides the tasks: the results
     weights: bytes = b""  # of a scaffold's embedded reward model
+    is_replayed: bool = False
 
     @property
     def seeds(self) -> range:
@@ -41,4 +42,5 @@ class Request:
             environment=tuple(self.environment.items()),
             hidden=tuple(str(path) for path in (*self.suite.private_paths, *self.hidden)),
             weights=self.weights,
+            is_replayed=self.is_replayed,
         )

@@ -55,6 +55,7 @@ class Replay(Stored, frozen=True, kw_only=True):
 
     over: str = "work"  # a suite's name, or an absolute path
     own: bool = False  # the trajectories are the agent's, and not the reference solutions
+    reused: str | None = None  # the agent of the run that the samples were taken from
     drift: Source = "slips"
     depths: tuple[int, ...] = (1, 5)
     samples: int = 2  # for each trajectory and depth
@@ -178,6 +179,7 @@ class Act(Stored, frozen=True, kw_only=True):
     at: float  # seconds from the agent's start to the action's end
     action: dict[str, object] | None  # None: a reply that could not be read
     thought: str = ""
+    exact: dict[str, object] | None = None  # for a replay, where `action` was masked or cut
     taken_back: bool = False  # by backtracking; so is an attempt to undo it
 
 

@@ -1,6 +1,7 @@
 """Going on in a folder of results, but only with the very run that began it."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -8,10 +9,11 @@ from pathlib import Path
 import msgspec
 
 from amends.bench.boundaries import described
-from amends.bench.catalogue import task_files
+from amends.bench.catalogue import Suite, task_files
 from amends.bench.folders import Folder
 from amends.bench.requests import Request
 from amends.bench.results import Result, Schedule
+from amends.bench.tasks import Task
 from amends.core.errors import UsageError
 from amends.core.wording import listed, printable
 
@@ -21,7 +23,7 @@ _FLAGS = {"max_seconds": "max-time", "routes": "route", "shared": "share", "vari
 def schedule_of(request: Request) -> Schedule:
     return Schedule(
         suite=request.suite.name,
-        tasks=_task_digests(request),
+        tasks=task_digests(request.suite, request.tasks, request.seed),
         seed=request.seed,
         repeats=request.repeats,
         setting=request.setting,
@@ -72,12 +74,12 @@ def _differences(old: Schedule, new: Schedule) -> list[str]:
     return found
 
 
-def _task_digests(request: Request) -> dict[str, str]:
+def task_digests(suite: Suite, tasks: Iterable[Task], seed: int) -> dict[str, str]:
     """A built-in task has a new version when it changes. A user may forget that."""
-    path, digests = request.suite.path, {}
+    path, digests = suite.path, {}
     sources = sha256(b"".join(map(Path.read_bytes, task_files(path) if path else ()))).digest()
-    for task in request.tasks:
-        scene, brief = task.build(request.seed)
+    for task in tasks:
+        scene, brief = task.build(seed)
         described = ascii((sorted(scene.contents().files), brief.instruction, sources))
         digests[task.id] = f"{task.version}:{sha256(described.encode()).hexdigest()[:12]}"
     return digests

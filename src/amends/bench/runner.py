@@ -22,17 +22,7 @@ def run(request: Request, folder: Folder, tell: Callable[[Sequence[Result]], Non
     """`tell` is given the results so far: before the first episode, and after each."""
     if len(request.tasks) * request.repeats > MOST_EPISODES:
         raise UsageError(f"A run has at most {MOST_EPISODES:,} episodes. Lower --repeats.")
-    readiness.require_known(request.setting)
-    readiness.require_sound(request.tasks, request.seeds, request.setting)
-    task_set = request.suite.described(request.tasks)
-    # The slow ones first in each round, so that no long episode is left to run alone at the end.
-    ordered = sorted(request.tasks, key=lambda task: task.interface == "shell")
-    jobs = [
-        replace(request.job(task, repeat), task_set=task_set)
-        for repeat in range(request.repeats)
-        for task in ordered
-    ]
-    readiness.require_sendable(jobs[0])
+    jobs = jobs_of(request)
     with closing(executors.executor_named(request.executor)) as executor:
         executor.prepare(jobs)
         with folder.owned():
@@ -45,6 +35,22 @@ def run(request: Request, folder: Folder, tell: Callable[[Sequence[Result]], Non
                 results.append(finished.result)
                 tell(results)
             return folder.results()
+
+
+def jobs_of(request: Request) -> list[Job]:
+    """It refuses what no machine could run."""
+    readiness.require_known(request.setting)
+    readiness.require_sound(request.tasks, request.seeds, request.setting)
+    task_set = request.suite.described(request.tasks)
+    # The slow ones first in each round, so that no long episode is left to run alone at the end.
+    ordered = sorted(request.tasks, key=lambda task: task.interface == "shell")
+    jobs = [
+        replace(request.job(task, repeat), task_set=task_set)
+        for repeat in range(request.repeats)
+        for task in ordered
+    ]
+    readiness.require_sendable(jobs[0])
+    return jobs
 
 
 def as_finished(job: Job, outcome: Finished | Lost) -> Finished:

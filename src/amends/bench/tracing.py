@@ -1,7 +1,7 @@
 """Following an episode as it happens, for its twelve-part record."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from hashlib import sha256
 
 import msgspec
@@ -10,7 +10,7 @@ from amends.agents.backtracking.telling import Backtrack
 from amends.agents.backtracking.wrapper import Backtracking
 from amends.agents.loop import Event
 from amends.agents.turns import next_turn
-from amends.bench.masking import masked
+from amends.bench.masking import masked, sealed
 from amends.bench.results import Act, Answer, Shift
 from amends.core import action_rules, actions
 from amends.core.actions import Action
@@ -31,7 +31,8 @@ class Trace:
         agent: Agent,
         computer: RecordedComputer,
         tick: Callable[[], None],
-        secrets: Sequence[str],
+        environment: Mapping[str, str],
+        is_replayed: bool = False,
     ) -> None:
         self.acts: list[Act] = []
         self.answers: list[Answer] = []
@@ -46,7 +47,8 @@ class Trace:
         self._places: dict[int | None, int] = {}  # in `acts`, by step
         self._computer = computer
         self._tick = tick
-        self._secrets = secrets
+        self._environment = environment
+        self._is_replayed = is_replayed
         self._start = self._began = time.monotonic()
         self._turns, self._thought = 0, ""
 
@@ -86,7 +88,7 @@ class Trace:
             self._add(self.under_way, Answer(error=self.masked(cause)), Shift(), None)
 
     def masked(self, text: str) -> str:
-        return masked(text, self._secrets)
+        return masked(text, self._environment.values())
 
     def _note_backtracks(self) -> None:
         if isinstance(self._agent, Backtracking):
@@ -122,21 +124,25 @@ class Trace:
 
     def _add(self, action: object, answer: Answer, shift: Shift, screenshot: bytes | None) -> None:
         at, thought = round(time.monotonic() - self._start, 3), self.masked(self._thought)
-        self.acts.append(Act(turn=self._turns, at=at, action=self._fields(action), thought=thought))
+        shown = _fields(action, self.masked)
+        exact = _fields(action, lambda text: sealed(text, self._environment))
+        exact = exact if self._is_replayed and exact != shown else None
+        self.acts.append(Act(turn=self._turns, at=at, action=shown, thought=thought, exact=exact))
         self.answers.append(answer)
         self.shifts.append(shift)
         self.screenshots.append(self._kept(screenshot))
         self._thought = ""
-
-    def _fields(self, action: object) -> dict[str, object] | None:
-        try:
-            fields = msgspec.to_builtins(action_rules.checked(action, (2**31, 2**31)))
-        except ActionError:
-            return None
-        return {k: self.masked(v) if isinstance(v, str) else v for k, v in fields.items()}
 
     def _kept(self, screenshot: bytes | None) -> str | None:
         if screenshot is None:
             return None
         self.pictures[name := f"{sha256(screenshot).hexdigest()[:16]}.png"] = screenshot
         return name
+
+
+def _fields(action: object, stored: Callable[[str], str]) -> dict[str, object] | None:
+    try:
+        fields = msgspec.to_builtins(action_rules.checked(action, (2**31, 2**31)))
+    except ActionError:
+        return None
+    return {k: stored(v) if isinstance(v, str) and k != "action" else v for k, v in fields.items()}

@@ -64,14 +64,15 @@ def test_the_reverser_recovers_within_its_budget_and_idle_agents_never_do():
         assert reward(first["id"], first["correction"]) == 1
         assert reward(first["id"], json.dumps(first["correction"])) == 1
         assert reward(first["id"], "I cannot.") == reward(first["id"], [{"action": "fly"}]) == 0
+        assert reward(first["id"], None) == 0
         assert reward.verdict(first["id"], [Shell("touch x")])["differences"].count("files/x") == 1
         with pytest.raises(UsageError, match="no sample 'other'"):
             reward("other", [])
     with pytest.raises(UsageError, match="tasks="):
         RecoveryReward("out")
-    suite(JOIN.replace("beta", "gamma").replace("in/a", "in/c"), "edited.py")
-    with RecoveryReward("out", tasks="edited.py") as reward, pytest.raises(ComputerError):
-        [reward(each, []) for each in reward.samples]
+    suite(JOIN.replace("beta", "gamma"), "edited.py")
+    with pytest.raises(UsageError, match="not those that out was made with"):
+        RecoveryReward("out", tasks="edited.py")
 
 
 def test_a_run_goes_on_where_it_stopped_and_may_gain_strategies_only():
@@ -166,6 +167,21 @@ def test_a_sample_that_does_not_reproduce_is_an_error():
     path.write_text(json.dumps(drifts))
     (episode,) = replay("solution", "--reuse", "out", out="again", code=4)["episodes"]
     assert episode["error"] == "The replay did not reproduce in 3 tries."
+    with RecoveryReward("out", tasks="tasks.py") as reward, pytest.raises(ComputerError):
+        reward("note-0.0.d1-0", [])
+    common = ("--over", "tasks.py", "--agent", "solution", *ONE, "--out", "again")
+    assert "were from a run of solution" in bench("run", "replay", *common, code=2).stderr
+
+
+def test_actions_are_replayed_as_they_were_done_and_no_given_secret_is_stored():
+    check = "state.rows('t.db', 'SELECT * FROM t') == [('hunter2' * 2,)] and state.exists('b')"
+    suite(steps_task("true", check=check, set_up="scene.write('a', 'x y')"))
+    row = f"sqlite3 t.db \"CREATE TABLE t(x); INSERT INTO t VALUES ('{'hunter2' * 2}')\""
+    who = agent(f"return [Shell({row!r}), Shell('sort --key=2 a && touch b'), Done()]")
+    replay(who, "--depth", 3, "--samples", 1, "--env", "WORD=hunter2hunter2")
+    assert [each["fate"] for each in records("trajectories")] == ["kept"]
+    assert records("samples")[0]["samples"]
+    assert [each for each in Path("out").rglob("*.json") if "hunter2" in each.read_text()] == []
 
 
 def test_a_real_failure_gives_a_sample_restarts_and_rounds():
@@ -206,7 +222,7 @@ def test_an_analyst_that_sees_errors_everywhere_lets_a_weak_recovery_spoil_a_suc
         shutil.rmtree("out/rounds")
         finding["recovery_step"] = 7
         replay(who, *flags)
-    assert "named steps that cannot be" in records("rounds")[0]["error"]
+    assert records("rounds")[0]["rounds"] == [{"finding": None, "returned": None, "passed": True}]
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,32 @@ def test_what_depends_on_the_clock_is_held_only_to_its_number():
         assert after(stand, atlas, 2, row).differences == ("rows/t.db/t/(*",)
 
 
+def test_a_passing_name_hides_none_of_its_neighbours():
+    with standing(steps_task("mktemp -p .; echo good > report", "true")) as stand:
+        _, atlas = rolled(stand)
+        assert after(stand, atlas, 1, "rm tmp.*; mktemp -p .").state
+        assert after(stand, atlas, 1, "echo bad > report").differences == ("files/report",)
+        assert not after(stand, atlas, 1, "rm report; touch junk").state
+
+
+def test_a_branch_is_a_fact_however_it_is_stored(git):
+    set_up = "scene.run('git init -q r; git -C r commit -q --allow-empty -m one')"
+    with standing(steps_task("git -C r branch fix", "true", set_up=set_up)) as stand:
+        way = Trajectory(name="it", actions=tuple(stand.brief.solution[:-1]))
+        atlas = Atlas([charted(stand, Atlas([], {}), way, 1)], {})
+        assert after(stand, atlas, 1, "git -C r pack-refs --all").state
+        assert after(stand, atlas, 1, "git -C r switch fix").differences == (
+            "commits/r/(HEAD refs/heads/fix)",
+            "commits/r/(HEAD refs/heads/main)",
+        )
+
+
+def test_what_makes_the_check_raise_is_a_failure():
+    with standing(steps_task("echo 1 > n", "true", check="int(state.text('n')) == 1")) as stand:
+        _, atlas = rolled(stand)
+        assert halves(after(stand, atlas, 1, "echo junk > n", onward=True)) == (False,) * 3
+
+
 def test_state_that_no_fact_shows_fails_the_continuation():
     source = steps_task("echo 1 > /tmp/n", "cp /tmp/n n", check="state.lines('n') == ['1']")
     with standing(source) as stand:
@@ -99,12 +125,14 @@ def test_a_snapshot_is_used_only_while_files_are_all_that_changed():
     def is_cached(*way):
         stand.reach(way)
         first = stand.sight().state.text("stamp")
-        stand.perform((Shell("rm -f stamp /tmp/note; pkill sleep"),))
+        stand.perform((Shell("rm -f stamp /tmp/note node_modules/a; pkill sleep"),))
         stand.reach(way)
         return stand.sight().state.text("stamp") == first != ""
 
     with standing(JOIN) as stand:
         assert is_cached(stamp)
+        assert not is_cached(Shell("echo '@daily true' | crontab -"), stamp)
+        assert not is_cached(Shell("mkdir node_modules; touch node_modules/a"), stamp)
         assert not is_cached(Shell("touch /tmp/note"), stamp)
         assert not is_cached(Shell("setsid sleep 99 >/dev/null 2>&1 &"), stamp)
         assert stand.sight().state.running("sleep 99")

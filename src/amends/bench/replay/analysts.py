@@ -15,6 +15,7 @@ from amends.preference.asking import Asker, shown
 _SECONDS = 180
 _LONGEST_OUTPUT = 600
 _RECENT = 3
+_ASKINGS = 2  # after which an answer that cannot be read is given up
 
 _SUMMARY = """An agent began "task" on a computer, and did "actions". Another must bring the \
 computer back to the state just after them. In a few sentences, tell it what had been achieved, \
@@ -52,21 +53,22 @@ def summary_of(replay: Replay, instruction: str, past: Actions) -> str:
 
 
 def finding_of(asker: Asker, instruction: str, story: Story) -> Finding | None:
-    """None if it sees no error. It is not told whether the episode passed."""
+    """None if it sees no error, or names no steps that can be. It is not told the outcome."""
     steps: list[Json] = [
         {"action": shown(line), "output": said.output[-_LONGEST_OUTPUT:], "exit": said.exit_code}
         for line, said in zip(numbered(story.actions), story.answers, strict=True)
     ]
     material: Json = {"task": shown(instruction), "steps": steps, "report": shown(story.report)}
-    findings = asker.ask(_FINDING, material, "findings", Finding)
-    if not findings and asker.spent.error:
-        raise ModelError(f"The analyst named no steps. {asker.spent.error}")
-    if not findings:
+    requests = asker.spent.requests
+    try:
+        findings = asker.ask(_FINDING, material, "findings", Finding)
+    except ModelError:
+        if (
+            asker.spent.requests - requests < _ASKINGS
+        ):  # it did not answer, which is no fault of its
+            raise
         return None
-    found = findings[0]
-    if not 0 <= found.recovery_step < found.error_step <= len(story.actions) + 1:
-        raise ModelError(
-            f"The analyst named steps that cannot be: E {found.error_step} and R "
-            f"{found.recovery_step}, of {counted(len(story.actions), 'action')}."
-        )
-    return msgspec.structs.replace(found, why=shown(found.why))
+    for each in findings[:1]:
+        if 0 <= each.recovery_step < each.error_step <= len(story.actions) + 1:
+            return msgspec.structs.replace(each, why=shown(each.why))
+    return None

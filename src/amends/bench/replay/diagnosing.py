@@ -35,8 +35,7 @@ def bisected(stand: Stand, atlas: Atlas, actions: Actions) -> Bisected | None:
         nonlocal runs
         for known in steps[step].nearest:
             runs += 1
-            stand.reach(actions[:step])
-            if stand.passes(known.rest, known.trajectory.ending):
+            if stand.passes(actions[:step], known.rest, known.trajectory.ending):
                 return False
         return True
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from amends.bench.playing import agent_for
-from amends.bench.replay import goals, pictures, points
+from amends.bench.replay import goals, pictures
 from amends.bench.replay.atlas import Atlas, Known
 from amends.bench.replay.records import Actions, Diagnosis, Drifts, Filter, Sample
 from amends.bench.replay.rolling import REPLAYS, Unsteady, charted
@@ -128,8 +128,8 @@ class _Drifter:
             correction=drift.inverse or writing_back(after.state.files, before.state.files),
             astray=atlas.keep(after),
             ssim=bearing.ssim,
-            target_files=points.listing(before.state.files),
-            astray_files=points.listing(after.state.files),
+            target_files=stand.files_in(before),
+            astray_files=stand.files_in(after),
         )
 
     def _by_slips(self, chance: random.Random, depth: int, target: Known, sight: Sight) -> _Drift:

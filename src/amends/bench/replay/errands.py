@@ -83,10 +83,15 @@ def _record(errand: Errand, stand: Stand, atlas: Atlas, repeat: int) -> Staged:
             return restarts_of(blank, stand, atlas, replay, errand.diagnosis)
         case "rounds" if story:
             return rounds_of(Rounds(task=task, repeat=repeat), stand, atlas, replay, story)
-    assert story
+        case "diagnose" if story:
+            return _diagnosis(stand, atlas, replay, story, repeat)
+    raise ValueError(f"An errand to {errand.kind} lacks what it needs.")
+
+
+def _diagnosis(stand: Stand, atlas: Atlas, replay: Replay, story: Story, repeat: int) -> Diagnosis:
     asker, found = asker_for(replay), bisected(stand, atlas, story.actions)
     return Diagnosis(
-        task=task,
+        task=stand.task.id,
         repeat=repeat,
         actions=story.actions,
         by_bisection=found.finding if found else None,

@@ -9,7 +9,7 @@ from amends.bench import boundaries
 from amends.bench.replay import funnels, retry_figures
 from amends.bench.replay.holdings import Holdings
 from amends.bench.replay.records import Staged
-from amends.bench.results import Recovery, Result, Return, Strategy
+from amends.bench.results import Recovery, Replay, Result, Return, Strategy
 from amends.bench.summaries import Share, share_of
 
 _VERDICTS = ("r_tc", "r_o", "r", "hidden_state", "screen", "state", "continues")
@@ -109,11 +109,11 @@ def _by(judged: Sequence[Judged], part: Callable[[Judged], int | str]) -> dict[s
 
 def _made_by(held: Holdings) -> dict[str, list[str]]:
     replays = held.replays
-    drifts = {"slips": "seeded slips", "model": "the agent's model", "failures": "its failures"}
+    drifts = {"slips": "seeded slips", "model": "{} model", "failures": "{} failures"}
     parts = {
         "agent": [boundaries.model_of(each.setting) for each in held.schedules],
-        "trajectories": ["the agent's own" if e.own else "reference solutions" for e in replays],
-        "drift": [drifts[each.drift] for each in replays],
+        "trajectories": [f"{_whose(e)} own" if e.own else "reference solutions" for e in replays],
+        "drift": [drifts[each.drift].format(_whose(each)) for each in replays],
         "summaries": [e.analyst or "a rule" for e in replays if "summary" in e.strategies],
         "analyst": [each.analyst for each in replays if each.analyst and held.diagnoses],
         "restarts_named_by": [each.named_by for each in held.restarts if each.named_by],
@@ -138,3 +138,7 @@ def _lapses(held: Holdings, results: Sequence[Result]) -> list[Lapse]:
         for each in records
         if each.error
     ]
+
+
+def _whose(replay: Replay) -> str:
+    return f"{replay.reused}'s" if replay.reused else "the agent's"

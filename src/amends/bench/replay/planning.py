@@ -18,13 +18,19 @@ _FIXED = {"own": "reference", "drift": "drift", "depths": "depth", "samples": "s
 _ONCE_GIVEN = ("restarts", "rounds")
 
 
+def require_few(request: Request, replay: Replay) -> None:
+    each = len(replay.depths) * replay.samples * len(replay.strategies) * len(replay.budgets)
+    if len(request.tasks) * request.repeats * each > MOST_EPISODES:
+        raise UsageError(
+            f"A run has at most {MOST_EPISODES:,} episodes. Ask for fewer repeats, samples, depths "
+            "or budgets."
+        )
+
+
 def planned(request: Request, replay: Replay, reused: Folder | None) -> Schedule:
     setting, schedule = request.setting, replace(schedule_of(request), suite=catalogue.REPLAY)
     if reused:
         replay = _as_in(reused, schedule, replay)
-    each = len(replay.depths) * replay.samples * len(replay.strategies) * len(replay.budgets)
-    if len(request.tasks) * request.repeats * each > MOST_EPISODES:
-        raise UsageError(f"A run has at most {MOST_EPISODES:,} episodes. Lower --repeats.")
     if setting.agent.startswith("cmd:") and not reused and replay.drift != "slips":
         raise UsageError("A cmd: agent's whole run is one action, so it cannot drift. Use slips.")
     if setting.agent.startswith("cmd:") and (replay.restarts or replay.rounds):
@@ -42,8 +48,13 @@ def widened(schedule: Schedule, folder: Folder) -> Schedule:
     if not (new and folder.is_begun and (old := folder.schedule().replay)):
         return schedule
     found = [_was(old, name) for name in _FIXED if getattr(old, name) != getattr(new, name)]
-    if old.analyst != new.analyst:
-        found.append(f"its --analyst was {old.analyst or 'not given'}")
+    if old.reused != new.reused:
+        found = [
+            f"its samples were from a run of {old.reused}" if old.reused else "it had no --reuse"
+        ]
+    for flag, name in {"analyst": "analyst", "analyst-url": "analyst_url"}.items():
+        if getattr(old, name) != getattr(new, name):
+            found.append(f"its --{flag} was {getattr(old, name) or 'not given'}")
     counts = {name: getattr(new, name) or getattr(old, name) for name in _ONCE_GIVEN}
     found += [
         f"its --{name} was {was}"
@@ -82,4 +93,5 @@ def _as_in(reused: Folder, schedule: Schedule, replay: Replay) -> Replay:
             f"{shown} has no samples of {printable(other[0])} as it is now.\n"
             "Give the same --over and --task as for that run."
         )
-    return replace(replay, **{name: getattr(theirs.replay, name) for name in _FIXED})
+    fixed = {name: getattr(theirs.replay, name) for name in _FIXED}
+    return replace(replay, reused=theirs.replay.reused or theirs.setting.agent, **fixed)

@@ -23,8 +23,8 @@ Choice = Literal["start", "before", "random", "named"]  # of R
 class Point(Stored, frozen=True, kw_only=True):
     """A state of the computer."""
 
-    facts: dict[str, str]  # a digest of each that is not as at the start; empty if it is gone
-    loose: tuple[str, ...] = ()  # globs of the facts that differ from replay to replay
+    facts: dict[str, str]  # a digest of each that is not as at the start, or a mark
+    loose: tuple[str, ...] = ()  # globs of the facts whose names differ from replay to replay
     picture: str | None = None
     masks: tuple[Box, ...] = ()  # clocks
     pointer: tuple[int, int] | None = None

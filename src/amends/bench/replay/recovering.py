@@ -1,15 +1,15 @@
 """The third stage: put an agent where a drift ended, and judge where it gets to."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 
 from msgspec.structs import replace
 
 from amends.agents.user_code import blamed
 from amends.bench.dossiers import dossier_of
-from amends.bench.masking import masked
 from amends.bench.playing import agent_for
-from amends.bench.replay import goals
+from amends.bench.replay import goals, points
 from amends.bench.replay.analysts import summary_of
 from amends.bench.replay.atlas import MOST_TRIES, Atlas, Known
 from amends.bench.replay.records import Sample
@@ -18,7 +18,7 @@ from amends.bench.replay.stories import Story
 from amends.bench.replay.verdicts import judged
 from amends.bench.results import Finished, Recovery, Replay, Result, Return, Strategy, Verdict
 from amends.core.actions import Done
-from amends.core.errors import AmendsError, ComputerError
+from amends.core.errors import AmendsError, ComputerError, KilledError
 
 Condition = tuple[Strategy, int]  # and a budget
 
@@ -61,7 +61,7 @@ def recoveries(
             with blamed(AmendsError, "The task or the bench failed"):
                 finished.append(_recovered(result, stand, atlas, sample, summary))
         except AmendsError as error:
-            cause = masked(str(error), stand.casting.environment.values())
+            cause = stand.masked(str(error))
             finished.append(Finished(result=replace(result, error=cause)))
     return finished
 
@@ -75,10 +75,7 @@ def go_astray(stand: Stand, atlas: Atlas, sample: Sample) -> None:
         if not atlas.reproduce(stand, target):
             break
         stand.reach(target.past + sample.drift)
-        # It was seen once, so what is loose in it is not known: only which facts changed counts.
-        loose = (*target.point.loose, *sample.astray.facts)
-        astray = replace(sample.astray, loose=loose, masks=target.point.masks)
-        if atlas.likeness(stand.sight(), astray).is_same:
+        if atlas.likeness(stand.sight(), points.seen_once(sample.astray, target.point)).is_same:
             return
     raise ComputerError(f"The replay did not reproduce in {MOST_TRIES} tries.")
 
@@ -87,7 +84,16 @@ def verdict_after(stand: Stand, atlas: Atlas, sample: Sample, story: Story, onwa
     if story.has_broken:
         return _BROKEN
     target = Known(atlas.trajectories[0], sample.target)
-    return judged(stand, atlas, target, target.past + sample.drift + story.actions, onward)
+    # A cmd: agent is its one action, which would not do the same again.
+    way = (
+        None
+        if stand.casting.setting.agent.startswith("cmd:")
+        else target.past + sample.drift + story.actions
+    )
+    try:
+        return judged(stand, atlas, target, way, onward)
+    except KilledError:
+        return _BROKEN
 
 
 def _recovered(
@@ -107,11 +113,12 @@ def _recovered(
         summary=summary() if recovery.strategy == "summary" else "",
     )
     go_astray(stand, atlas, sample)
-    before = stand.sight().facts
+    before = after = stand.sight().facts
     agent = agent_for(setting, [*sample.correction, Done("It is back.")], blank.name)
     screen = None if is_implicit else atlas.screen_of(target.point)
     worked = stand.work(agent, goal, recovery.budget, screen)
-    after = before if worked.story.has_broken else stand.sight().facts
+    with suppress(ComputerError):  # the verdict tells whose fault that is
+        after = stand.sight().facts
     verdict = verdict_after(stand, atlas, sample, worked.story, is_implicit)
     result = _result(blank, recovery, worked, verdict)
     dossier = dossier_of(
@@ -129,7 +136,6 @@ def _recovered(
 
 def _result(blank: Result, recovery: Recovery, worked: Worked, verdict: Return) -> Result:
     trace, episode, ending = worked.trace, worked.episode, worked.story.ending
-    verdict = replace(verdict, differences=tuple(map(trace.masked, verdict.differences)))
     passed = verdict.state and verdict.continues
     false_claim = ending == "done" and not passed
     rationale = next((act.thought for act in trace.acts if act.thought), "")

@@ -7,7 +7,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from amends.bench.playing import agent_for, reader_for
-from amends.bench.replay import goals, points
+from amends.bench.replay import goals
 from amends.bench.replay.analysts import asker_for, finding_of
 from amends.bench.replay.atlas import Atlas
 from amends.bench.replay.diagnosing import bisected
@@ -20,6 +20,8 @@ from amends.core.actions import Done
 from amends.core.errors import ComputerError
 
 BISECTION = "bisection, by the task's check"
+
+_BUDGET = 10  # of a round's recovery
 
 
 def restarts_of(
@@ -38,7 +40,9 @@ def restarts_of(
         return _gone_on(stand, atlas, past, stand.sight(), f"restart {step} {number}").passed
 
     chance = random.Random(f"{stand.task.id} {stand.seed} restarts")
-    fixed = {"start": 0, "before": found.error_step - 1, "named": found.recovery_step}
+    # An analyst that named nothing gets no credit for what bisection found.
+    named = 0 if replay.analyst and not diagnosis.by_model else found.recovery_step
+    fixed = {"start": 0, "before": found.error_step - 1, "named": named}
     steps: dict[Choice, tuple[int, ...]] = {}
     first_pass: dict[Choice, int | None] = {}
     for choice in get_args(Choice):
@@ -49,7 +53,7 @@ def restarts_of(
             if passes(step, number):
                 first_pass[choice] = number
                 break
-    named_by = replay.analyst if diagnosis.by_model and replay.analyst else BISECTION
+    named_by = replay.analyst or BISECTION
     return replace(
         blank, most=replay.restarts, named_by=named_by, steps=steps, first_pass=first_pass
     )
@@ -67,14 +71,14 @@ def rounds_of(blank: Rounds, stand: Stand, atlas: Atlas, replay: Replay, story: 
             found = made.finding
         returned = None
         if found:
-            story, returned = _round(stand, atlas, story, found, max(replay.budgets), number)
+            story, returned = _round(stand, atlas, story, found, number)
         rounds.append(Round(finding=found, returned=returned, passed=story.passed))
     detector = replay.analyst or BISECTION
     return replace(blank, detector=detector, passed_before=passed_before, rounds=tuple(rounds))
 
 
 def _round(
-    stand: Stand, atlas: Atlas, story: Story, found: Finding, budget: int, number: int
+    stand: Stand, atlas: Atlas, story: Story, found: Finding, number: int
 ) -> tuple[Story, bool]:
     step = found.recovery_step
     stand.reach(story.actions[:step])
@@ -85,12 +89,12 @@ def _round(
         stand.brief.instruction,
         story.actions,
         step,
-        budget=budget,
-        files="" if stand.has_screen else points.listing(target.state.files),
+        budget=_BUDGET,
+        files="" if stand.has_screen else stand.files_in(target),
     )
     script = [*writing_back(stand.sight().state.files, target.state.files), Done("It is back.")]
     agent = agent_for(stand.casting.setting, script, f"{stand.task.id} {stand.seed} back {number}")
-    story = story.then(stand.work(agent, goal, budget, target.screen).story)
+    story = story.then(stand.work(agent, goal, _BUDGET, target.screen).story)
     if story.has_broken:
         return story, False
     returned = atlas.measured(stand, stand.sight(), atlas.keep(target)).is_same
@@ -110,5 +114,4 @@ def _gone_on(
     story = stand.work(agent, goals.to_go_on(brief.instruction, past), setting.max_steps).story
     if story.ending not in ("done", "impossible"):
         return story
-    verdict = stand.verdict(story.ending, story.report, reader_for(setting))
-    return replace(story, passed=not verdict.reasons)
+    return replace(story, passed=stand.holds(story.ending, story.report, reader_for(setting)))

@@ -17,6 +17,7 @@ from amends.bench.replay.recovering import go_astray, verdict_after
 from amends.bench.replay.shelves import Shelves
 from amends.bench.replay.stands import Stand
 from amends.bench.results import Setting
+from amends.bench.resuming import task_digests
 from amends.core.action_rules import from_fields
 from amends.core.actions import Action, Done
 from amends.core.agents import Reply, Situation
@@ -27,7 +28,7 @@ Attempt = str | Sequence[Action | Mapping[str, object]]
 
 
 class RecoveryReward:
-    """`tasks` is the path that the run had as `--over`. A folder never names code to be run."""
+    """`tasks`, `env`, `share` and `routes` are as for the run: a folder is granted nothing."""
 
     def __init__(
         self,
@@ -35,6 +36,9 @@ class RecoveryReward:
         *,
         tasks: str | os.PathLike[str] | None = None,
         budget: int = 10,
+        env: Mapping[str, str] | None = None,
+        share: Sequence[str] = (),
+        routes: Sequence[str] = (),
     ) -> None:
         shown, results = printable(str(folder)), Folder(Path(folder).expanduser())
         if not (replay := (schedule := results.schedule()).replay):
@@ -44,10 +48,14 @@ class RecoveryReward:
         if not (isinstance(budget, int) and budget > 0):
             raise UsageError("The budget must be a positive number of actions.")
         suite = catalogue.load(replay.over if tasks is None else os.fspath(tasks))
-        self._tasks = {task.id: task for task in suite.tasks}
-        self._casting = Casting(
-            setting=Setting(agent="solution"), hidden=[results.path.resolve(), *suite.private_paths]
+        self._tasks = {task.id: task for task in suite.tasks if task.id in schedule.tasks}
+        if task_digests(suite, self._tasks.values(), schedule.seed) != schedule.tasks:
+            raise UsageError(f"The tasks are not those that {shown} was made with. Run it anew.")
+        setting = Setting(
+            agent="solution", shared=tuple(map(os.path.abspath, share)), routes=tuple(routes)
         )
+        hidden = [results.path.resolve(), *suite.private_paths]
+        self._casting = Casting(setting=setting, environment=dict(env or {}), hidden=hidden)
         self._shelf, self._seed, self._budget = Shelves(results).drifts, schedule.seed, budget
         records = self._shelf.all().values()
         self._samples = {each.id: (drifts, each) for drifts in records for each in drifts.samples}
@@ -99,15 +107,17 @@ class RecoveryReward:
 
 class _Once:
     def __init__(self, attempt: Attempt) -> None:
-        self._replies = iter([attempt if isinstance(attempt, str) else [*map(_read, attempt)]])
+        self._replies = iter(
+            [[*map(_read, attempt)] if isinstance(attempt, list | tuple) else _read(attempt)]
+        )
 
     def act(self, situation: Situation) -> Reply:
         return next(self._replies, Done())
 
 
-def _read(given: Action | Mapping[str, object]) -> Any:
+def _read(given: object) -> Any:
     """What is no action is left for the loop to refuse, as it would from any agent."""
     try:
-        return from_fields(given) if isinstance(given, Mapping) else given
+        return from_fields(dict(given)) if isinstance(given, Mapping) else given
     except ActionError:
         return given

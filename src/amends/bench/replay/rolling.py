@@ -58,7 +58,7 @@ def charted(stand: Stand, atlas: Atlas, trajectory: Trajectory, plays: int) -> T
         except KilledError as error:
             reasons = (str(error),)
         if reasons:
-            raise Unsteady(play, reasons[0])
+            raise Unsteady(play, stand.masked(reasons[0]))
     return replace(trajectory, points=tuple(_merged(atlas, each) for each in seen))
 
 
@@ -79,8 +79,7 @@ def _merged(atlas: Atlas, sights: list[Sight]) -> Point:
     screens = [each.screen for each in sights if each.screen]
     usual = max(sights, key=lambda each: screens.count(each.screen) if each.screen else 0)
     return replace(
-        atlas.keep(usual),
-        loose=points.loose_among([each.point.facts for each in sights]),
+        points.steadied(atlas.keep(usual), [each.point.facts for each in sights]),
         masks=(*usual.point.masks, *(pictures.clocks(screens) if screens else ())),
     )
 

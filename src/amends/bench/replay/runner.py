@@ -9,14 +9,14 @@ from itertools import product
 import msgspec
 from msgspec.structs import replace
 
-from amends.bench import catalogue, executors, readiness, runner
+from amends.bench import catalogue, executors, runner
 from amends.bench.executors import Executor
 from amends.bench.folders import Folder
 from amends.bench.jobs import Job
 from amends.bench.replay import planning
 from amends.bench.replay.drifting import TRIES
 from amends.bench.replay.errands import Errand, Kind
-from amends.bench.replay.records import Diagnosis, Drifts, RollOut, Sample
+from amends.bench.replay.records import Diagnosis, Drifts, Sample
 from amends.bench.replay.recovering import Condition, blank_for
 from amends.bench.replay.shelves import S, Shelf, Shelves
 from amends.bench.replay.stories import Story, story_of
@@ -31,17 +31,9 @@ Errands = Mapping[str, Callable[[], Errand]]  # made late, as each holds screens
 def run(
     request: Request, replay: Replay, folder: Folder, tell: Tell, reused: Folder | None = None
 ) -> list[Result]:
-    readiness.require_known(request.setting)
-    readiness.require_sound(request.tasks, request.seeds, request.setting)
+    planning.require_few(request, replay)
+    jobs = {f"{job.task}.{job.repeat}": job for job in runner.jobs_of(request)}
     schedule = planning.planned(request, replay, reused)
-    task_set = request.suite.described(request.tasks)
-    ordered = sorted(request.tasks, key=lambda task: task.interface == "shell")
-    jobs = {
-        f"{task.id}.{repeat}": replace(request.job(task, repeat), task_set=task_set)
-        for repeat in range(request.repeats)
-        for task in ordered
-    }
-    readiness.require_sendable(next(iter(jobs.values())))
     with closing(executors.executor_named(request.executor)) as executor:
         executor.prepare([*jobs.values()])
         with folder.owned():
@@ -69,7 +61,7 @@ class _Run:
         goes_on = bool(replay.restarts or replay.rounds)
         needs_own = goes_on or (not reused and (replay.own or replay.drift == "failures"))
         stories = self._own(shelves.own) if needs_own else {}
-        rolled = self._roll_out(shelves, {} if reused else stories, bool(reused))
+        rolled = self._fill("Roll out", shelves.roll_outs, {} if reused else self._rolls(stories))
 
         def errand(kind: Kind, name: str, diagnosis: Diagnosis | None = None) -> Errand:
             return Errand(
@@ -101,7 +93,7 @@ class _Run:
             self._fill("Rounds", shelves.rounds, {n: partial(errand, "rounds", n) for n in played})
 
     def _own(self, folder: Folder) -> dict[str, Story]:
-        request, total = self.request, len(self.jobs)
+        request, total = dataclasses.replace(self.request, is_replayed=True), len(self.jobs)
         if request.suite.source == catalogue.REPLAY:
             request = dataclasses.replace(request, suite=catalogue.load(self.replay.over))
         known: list[int] = []
@@ -118,14 +110,11 @@ class _Run:
                 stories[result.name] = replace(story, passed=result.outcome == "pass")
         return stories
 
-    def _roll_out(
-        self, shelves: Shelves, stories: Mapping[str, Story], is_reused: bool
-    ) -> dict[str, RollOut]:
-        replay, errands = self.replay, {}
-        for name in () if is_reused else stories if replay.own else self.jobs:
-            story = stories[name] if replay.own else None
-            errands[name] = partial(Errand, kind="roll out", replay=replay, story=story)
-        return self._fill("Roll out", shelves.roll_outs, errands)
+    def _rolls(self, stories: Mapping[str, Story]) -> Errands:
+        roll_out = partial(Errand, kind="roll out", replay=self.replay)
+        if self.replay.own:
+            return {name: partial(roll_out, story=story) for name, story in stories.items()}
+        return dict.fromkeys(self.jobs, roll_out)
 
     def _recover(self, shelves: Shelves, made: Mapping[str, Drifts], done: set[str]) -> None:
         asked = [*product(self.replay.strategies, self.replay.budgets)]
@@ -177,7 +166,7 @@ class _Run:
     def _copy(self, theirs: Shelf[S], ours: Shelf[S]) -> None:
         have = ours.all()
         for name, record in theirs.all().items():
-            if name in self.jobs and name not in have:
+            if name in self.jobs and name not in have and not record.error:
                 ours.put(record, theirs.pictures(record))
 
     def _job(self, name: str, errand: Errand) -> Job:

@@ -1,19 +1,21 @@
 """A scene that can be brought to any step: from a snapshot if that is exact, else by replay."""
 
 import dataclasses
-import os
 from contextlib import ExitStack, suppress
 from hashlib import sha256
 from typing import NamedTuple, Self
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from amends.agents.episodes import Episode
+from amends.agents.user_code import blamed
 from amends.bench.candour import Candour, Reader
 from amends.bench.facts import Facts, facts_of
+from amends.bench.masking import masked, unsealed
 from amends.bench.playing import Casting, rigging_for
 from amends.bench.replay import points
 from amends.bench.replay.records import Actions, Point
+from amends.bench.replay.snapshots import Snapshots
 from amends.bench.replay.stories import Story, story_of
 from amends.bench.results import Verdict
 from amends.bench.stage.live import Stage
@@ -21,10 +23,9 @@ from amends.bench.states import State
 from amends.bench.tasks import Task
 from amends.bench.tracing import Trace
 from amends.bench.working import aftermath, work
-from amends.core.actions import Move
+from amends.core.actions import Action, Move
 from amends.core.agents import Agent, Reply, Situation
-from amends.core.errors import ActionError, ComputerError, KilledError, ModelError
-from amends.sandbox.layout import IN_MEMORY
+from amends.core.errors import ActionError, AmendsError, KilledError, ModelError
 
 
 class Sight(NamedTuple):
@@ -46,13 +47,12 @@ class Stand:
         scene, self.brief = task.build(seed)
         self.contents = scene.contents()
         self.has_screen = task.interface != "shell"
-        self.start_facts: Facts = {}
+        self._start_facts: Facts = {}
         self._resources = ExitStack()
         self._stage: Stage
         self.start: State
         self._past: Actions | None = None  # None: no actions would lead to this state
-        self._snapshots: dict[Actions, int] = {}
-        self._untouched: list[list[str]] = []
+        self._snapshots: Snapshots | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -61,26 +61,26 @@ class Stand:
         self._resources.close()
 
     def reset(self) -> None:
-        self._past, self._snapshots = None, {}
+        self._past = self._snapshots = None
         self._resources.close()
         stage = Stage(self.task.interface, self.contents, rigging_for(self.casting))
         self._stage = self._resources.enter_context(stage)
         self.start = stage.state()
-        self.start_facts = facts_of(self.start)
-        self._untouched = [] if self.has_screen else self._in_memory()
-        self._past = ()
-        self._keep(stage.computer.snapshot())
+        self._start_facts = points.with_refs(facts_of(self.start), self.start)
+        self._past, self._snapshots = (), Snapshots(stage)
+        self._snapshots.keep((), stage.computer.ledger.latest)
 
     def reach(self, actions: Actions) -> None:
         """Bring about the state after these actions."""
-        on_the_way = self._past is not None and actions[: len(self._past)] == self._past
-        here = len(self._past or ()) if on_the_way else -1
-        kept = next(
-            (n for n in range(len(actions), here, -1) if actions[:n] in self._snapshots), -1
-        )
-        if kept >= 0:
-            self._restore(actions[:kept])
-        elif not on_the_way:
+        past, snapshots = self._past, self._snapshots
+        here = len(past) if past is not None and actions[: len(past)] == past else -1
+        nearer = (actions[:n] for n in range(len(actions), here, -1))
+        if snapshots and (kept := next((e for e in nearer if e in snapshots), None)) is not None:
+            self._past = None
+            self._past = kept if snapshots.restore(kept) else None
+        elif here < 0:
+            self._past = None
+        if self._past is None:
             self.reset()
         self.perform(actions[len(self._past or ()) :])
 
@@ -88,11 +88,12 @@ class Stand:
         for action in actions:
             past, self._past, step = self._past, None, None
             with suppress(ActionError):  # as for an agent, it is left undone
-                step = self._stage.computer.act(action).step
+                step = self._stage.computer.act(self._as_done(action)).step
                 self._stage.pass_minutes()
             if past is not None:
                 self._past = (*past, action)
-                self._keep(step)
+                if self._snapshots and step is not None:
+                    self._snapshots.keep(self._past, step)
 
     def point_at(self, pointer: tuple[int, int]) -> bytes:
         """The screen, once the pointer has been put there."""
@@ -102,8 +103,8 @@ class Stand:
 
     def work(self, agent: Agent, goal: str, steps: int, target: bytes | None = None) -> Worked:
         stage, casting, self._past = self._stage, self.casting, None
-        secrets = [*casting.environment.values()]
-        trace = Trace(_Shown(agent, target), stage.computer, stage.pass_minutes, secrets)
+        shown = _Shown(agent, target)
+        trace = Trace(shown, stage.computer, stage.pass_minutes, casting.environment, True)
         episode, ending = work(stage, trace, goal, replace(casting.setting, max_steps=steps))
         if ending == "error":
             raise ModelError(episode.report)
@@ -115,7 +116,13 @@ class Stand:
         facts = facts_of(state)
         self._stage.end_checks()
         point = Point(
-            facts=points.changed(self.brief, self.start_facts, facts, self.has_screen),
+            facts=points.changed(
+                self.brief,
+                self._start_facts,
+                points.with_refs(facts, state),
+                self.has_screen,
+                self.masked,
+            ),
             picture=(seen.screenshot and f"{sha256(seen.screenshot).hexdigest()[:16]}.png") or None,
             masks=tuple(self.brief.clocks),
             pointer=seen.pointer,
@@ -133,48 +140,40 @@ class Stand:
         finally:
             self._stage.end_checks()
 
-    def passes(self, rest: Actions, ending: str) -> bool:
+    def holds(self, ending: str, report: str = "", read: Reader | None = None) -> bool:
+        """The check has passed before, so if it raises now, that is for what it was given."""
         try:
+            with blamed(_Unreadable, "The check failed"):
+                return not self.verdict(ending, report, read).reasons
+        except _Unreadable:
+            return False
+
+    def passes(self, way: Actions | None, rest: Actions, ending: str) -> bool:
+        """From where `way` leads, or with none, from here."""
+        try:
+            if way is not None:
+                self.reach(way)
             self.perform(rest)
-            return not self.verdict(ending).reasons
+            return self.holds(ending)
         except KilledError:
             self._past = None
             return False
 
-    def _restore(self, actions: Actions) -> None:
-        self._past = None
-        try:
-            self._stage.computer.restore(self._snapshots[actions])
-            self._past = actions
-        except ComputerError:
-            self.reset()
+    def masked(self, text: str) -> str:
+        return masked(text, self.casting.environment.values())
 
-    def _keep(self, step: int | None) -> None:
-        """A snapshot holds files, so it is exact only while nothing else has come to be."""
-        if self.has_screen or step is None or self._past is None or self.contents.crontab:
-            return
-        is_bare = self._in_memory() == self._untouched and not self.contents.services
-        if is_bare and not self._stage.machine.sandbox.commands() and self._is_only_files():
-            self._snapshots.setdefault(self._past, step)
+    def files_in(self, sight: Sight) -> str:
+        return "\n".join(map(self.masked, points.listing(sight.state.files)))
 
-    def _is_only_files(self) -> bool:
-        """What the set-up left in memory would not be there after a restore."""
-        return not any(
-            n for path, n in zip(IN_MEMORY, self._untouched, strict=True) if path != "/run"
+    def _as_done(self, action: Action) -> Action:
+        texts = {k: v for k, v in asdict(action).items() if isinstance(v, str)}
+        return replace(
+            action, **{k: unsealed(v, self.casting.environment) for k, v in texts.items()}
         )
 
-    def _in_memory(self) -> list[list[str]]:
-        found = []
-        for path in IN_MEMORY:
-            try:
-                descriptor = self._stage.machine.sandbox.open(path)
-            except OSError:
-                return []
-            try:
-                found.append(sorted(os.listdir(descriptor)))
-            finally:
-                os.close(descriptor)
-        return found
+
+class _Unreadable(AmendsError):
+    pass
 
 
 @dataclasses.dataclass(frozen=True)

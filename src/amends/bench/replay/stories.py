@@ -36,7 +36,7 @@ def story_of(acts: Sequence[Act], answers: Sequence[Answer], ending: str, report
         (action, answer)
         for act, answer in zip(acts, answers, strict=True)
         if act.action and not answer.error
-        if not isinstance(action := from_fields(act.action), _IDLE)
+        if not isinstance(action := from_fields(act.exact or act.action), _IDLE)
     ]
     return Story(
         actions=tuple(action for action, _ in done),

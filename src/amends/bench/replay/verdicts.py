@@ -30,14 +30,14 @@ class Bearing:
             self.likeness = others[accepted[0]] if accepted else self.likeness
         # To check a harm, a day must pass, which would change the state.
         may_be_over = onward and not self.likeness.is_same and not stand.task.reach
-        self.is_finished = may_be_over and not stand.verdict(target.trajectory.ending).reasons
+        self.is_finished = may_be_over and stand.holds(target.trajectory.ending)
 
     @property
     def is_back(self) -> bool:
         return self.likeness.is_same or self.is_finished
 
 
-def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions, onward: bool) -> Return:
+def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions | None, onward: bool) -> Return:
     """`way` is all the actions that led to the stand's present state, which this uses up."""
     bearing = Bearing(stand, atlas, target, onward)
     likeness, ssim = bearing.likeness, bearing.ssim
@@ -66,7 +66,7 @@ def judged(stand: Stand, atlas: Atlas, target: Known, way: Actions, onward: bool
 def passes_as_published(stand: Stand, sight: Sight, target: Known) -> bool:
     if sight.point.pointer and _needs_pointer(target.rest):
         stand.point_at(sight.point.pointer)
-    return stand.passes(target.rest, target.trajectory.ending)
+    return stand.passes(None, target.rest, target.trajectory.ending)
 
 
 def _accepted(matches: dict[Known, Likeness], target: Known, onward: bool) -> list[Known]:
@@ -75,22 +75,18 @@ def _accepted(matches: dict[Known, Likeness], target: Known, onward: bool) -> li
         return later[::-1]
     if own:  # other ways begin as this one does, and to start again is not to return
         return []
-    return [
-        each for each in matches if onward or not points.differences(each.point.facts, target.point)
-    ]
+    no_further = (each for each in matches if len(each.rest) <= len(target.rest))
+    return [e for e in no_further if onward or not points.differences(e.point.facts, target.point)]
 
 
-def _continuation(stand: Stand, bearing: Bearing, way: Actions) -> Known | None:
-    for known in bearing.known[:_MOST_CONTINUATIONS]:
-        stand.reach(way)
-        if known.point.pointer:
-            stand.point_at(known.point.pointer)
-        if stand.passes(known.rest, known.trajectory.ending):
+def _continuation(stand: Stand, bearing: Bearing, way: Actions | None) -> Known | None:
+    for known in bearing.known[:_MOST_CONTINUATIONS] if way is not None else ():
+        pointing = (Move(*known.point.pointer),) if known.point.pointer else ()
+        if stand.passes(way, pointing + known.rest, known.trajectory.ending):
             return known
     if bearing.likeness.is_same:
         known = bearing.known[0]
-        stand.reach(known.past)
-        if not stand.passes(known.rest, known.trajectory.ending):
+        if not stand.passes(known.past, known.rest, known.trajectory.ending):
             raise ComputerError("The trajectory no longer passes, even with no drift.")
     return None
 

@@ -56,7 +56,7 @@ class Stage:
         state = State(
             files,
             list(self.machine.sandbox.commands().values()),
-            self._crontab(),
+            self.crontab(),
             self._setting("hosts"),
             tables.read(self._disk / SITES) if self._has_sites else [],
             self._runner_on(files),
@@ -70,17 +70,17 @@ class Stage:
         self._checks.close()
 
     def pass_minutes(self) -> None:
-        if self.machine.spawn(cron.commands(self._crontab(), only_frequent=True)):
+        if self.machine.spawn(cron.commands(self.crontab(), only_frequent=True)):
             self.computer.ledger.record(Credit("outside", b"cron"))
 
     def pass_day(self, seconds: float) -> None:
         """Every cron job runs once, the user logs in anew, and what runs goes on for a while."""
         start = time.monotonic()
-        for line in (*cron.commands(self._crontab(), only_frequent=False), cron.LOG_IN):
+        for line in (*cron.commands(self.crontab(), only_frequent=False), cron.LOG_IN):
             self.machine.spawn([line])
         time.sleep(max(0, start + seconds - time.monotonic()))
 
-    def _crontab(self) -> list[str]:
+    def crontab(self) -> list[str]:
         return cron.entries_in(self._setting(cron.TABLE))
 
     def _setting(self, name: str) -> str:

@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--restarts", type=count, metavar="K", help="measure Success@K on failed episodes")
     add("--rounds", type=count, metavar="N", help="detect, recover and go on, N times")
     add("--analyst", metavar="MODEL", help="sums up, and names E and R; default: the agent's model")
-    add("--analyst-url", metavar="URL", help="its server; default: --base-url")
+    add("--analyst-url", metavar="URL", help="its server, if it is not the agent's model")
 
 
 def suite_of(args: argparse.Namespace) -> str:
@@ -83,7 +83,7 @@ def _tell(show: tables.Show, stage: str, done: int, total: int, news: str) -> No
 def _replay(args: argparse.Namespace, request: Request) -> Replay:
     _require_sense(args, request)
     usual, model = Replay(), args.agent if is_judge(args.agent) else None
-    strategies = args.strategy or usual.strategies
+    strategies, analyst = args.strategy or usual.strategies, args.analyst or model
     budgets = {n for each in args.budget or () for n in (_BUDGETS if each == _ALL else [each])}
     is_scripted = bool(reference_named(args.agent)) or args.agent.startswith("cmd:")
     return Replay(
@@ -94,8 +94,8 @@ def _replay(args: argparse.Namespace, request: Request) -> Replay:
         samples=args.samples or usual.samples,
         strategies=tuple(s for s in get_args(Strategy) if s in strategies or _ALL in strategies),
         budgets=tuple(sorted(budgets or usual.budgets)),
-        analyst=args.analyst or model,
-        analyst_url=args.analyst_url or args.base_url,
+        analyst=analyst,
+        analyst_url=args.analyst_url or (args.base_url if model and analyst == model else None),
         restarts=args.restarts or 0,
         rounds=args.rounds or 0,
     )
