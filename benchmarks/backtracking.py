@@ -66,7 +66,7 @@ def main(args: argparse.Namespace, out: Path) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=100, help="the rule was written on 0")
+    parser.add_argument("--seed", type=int, default=200, help="the rule was written on others")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--by", choices=("restore", "actions"), default="restore")

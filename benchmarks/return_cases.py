@@ -112,7 +112,7 @@ def _of_screen(stand, trajectory, point, past):
         return
     yield PIXELS, "the pointer elsewhere", [Move(1100, 700)]
     yield SAME, "a window opened and closed", [Open("terminal"), Key("ctrl+d")]
-    yield LARGE, "another window on top", [Open("terminal")]
+    yield LARGE, "another window on top", [Open("editor")]
     if point.application == "browser" and not past and stand.contents.records:
         opening = stand.contents.opening[0]
         yield PIXELS, "away and back", [Key("ctrl+l"), Type("about:blank\n"), Key("alt+left")]

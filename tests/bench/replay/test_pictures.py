@@ -66,6 +66,16 @@ def test_a_clock_is_masked_with_its_slower_digits_and_nothing_else_is():
     assert pictures.clocks([at("09:59:01")] * 3) == []
 
 
+def test_a_large_clock_is_masked_as_a_whole():
+    def at(time):
+        draw = ImageDraw.Draw(image := Image.new("RGB", (640, 400), "white"))
+        draw.text((20, 20), time, fill="black", font_size=100)
+        return png(image)
+
+    masks = pictures.clocks([at("09:59:01"), at("09:59:04")])
+    assert pictures.worst_tile(at("09:59:01"), at("10:42:50"), masks) == 1
+
+
 def test_in_a_terminal_only_the_last_line_counts():
     def terminal(*lines):
         draw = ImageDraw.Draw(image := Image.new("RGB", (640, 400), "#1e1e1e"))

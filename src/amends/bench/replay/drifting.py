@@ -23,7 +23,7 @@ from amends.core.errors import KilledError
 
 TRIES = 4  # for each sample
 
-_MOST_MASKED = 0.1  # of a target's screen
+_MOST_MASKED = 0.2  # of a target's screen
 
 
 class _Drift(NamedTuple):

@@ -19,8 +19,8 @@ TILE = 32
 _WINDOW = 7
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
-_CELL = 16
-_CLOCK_REACH = 6  # cells to each side, where the slower digits are
+_CLOCK_WIDTH = 6  # heights of its digits, within which the slower ones lie
+_LINE_GAP = 4
 # Back, forward and the bubble that names a link tell of the way that was taken, not where it led.
 _BROWSER_TRACES = [(0, 62, 76, 108), (0, 734, 640, 760)]
 _LINE = 18  # of the terminal
@@ -52,18 +52,17 @@ def share_apart(
 
 
 def clocks(screens: Sequence[bytes]) -> list[Box]:
-    """Where screens differ that the same actions led to."""
+    """Where screens differ that the same actions led to, and the rest of that line of text."""
     first, *others = (_pixels(each, "RGB") for each in dict.fromkeys(screens))
-    boxes = []
+    differs = np.zeros(first.shape[:2], bool)
     for other in others:
-        differs = (first != other).any(axis=2)
-        for top in range(0, len(differs), _CELL):
-            cells = np.unique(np.flatnonzero(differs[top : top + _CELL].any(axis=0)) // _CELL)
-            for run in np.split(cells, np.flatnonzero(np.diff(cells) > 2 * _CLOCK_REACH) + 1):
-                if len(run):
-                    left, right = int(run[0]) - _CLOCK_REACH, int(run[-1]) + 1 + _CLOCK_REACH
-                    boxes.append((max(left, 0) * _CELL, top, right * _CELL, top + _CELL))
-    return sorted({*boxes})
+        differs |= (first != other).any(axis=2)
+    boxes = []
+    for top, bottom in _runs(differs.any(axis=1), _LINE_GAP):
+        reach, edge = _CLOCK_WIDTH * max(bottom - top, _LINE), (bottom - top) // 4 + 2
+        for left, right in _runs(differs[top:bottom].any(axis=0), reach):
+            boxes.append((max(left - reach, 0), max(top - edge, 0), right + reach, bottom + edge))
+    return boxes
 
 
 def share_masked(screen: bytes, masks: Iterable[Box]) -> float:
@@ -95,6 +94,12 @@ def _without_scrollback(screen: Pixels) -> Pixels:
     shown[rows] = np.frombuffer(TERMINAL_GROUND, np.uint8)
     shown[rows[0] : rows[0] + len(line)] = line[: len(shown) - rows[0]]
     return shown
+
+
+def _runs(flags: NDArray[np.bool_] | np.bool_, gap: int) -> list[tuple[int, int]]:
+    places = np.flatnonzero(flags)
+    runs = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
+    return [(int(each[0]), int(each[-1]) + 1) for each in runs if len(each)]
 
 
 def _slices(box: Box) -> tuple[slice, slice]:
