@@ -11,6 +11,9 @@ TORCH_INDEX ?= $(if $(PIP_FIND_LINKS),,--index-url https://download.pytorch.org/
 # LOGNAME keeps pytest out of the real root's temporary folder.
 MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo LOGNAME=$$(id -un) unshare -rm)
 
+# Many tests wait for a process or a screen, so there are more workers than cores.
+WORKERS ?= $(shell echo $$(( $$(nproc 2>/dev/null || sysctl -n hw.ncpu) * 3 / 2 )))
+
 .PHONY: pytest test-all test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
@@ -22,7 +25,7 @@ test: packages $(READY)
 
 pytest: $(READY)
 	$(BIN)/python -m compileall -q src
-	$(MAY_MOUNT) $(BIN)/pytest -q -n auto --dist worksteal
+	$(MAY_MOUNT) $(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
 # Every case where `make test` takes a sample, and all on the disk.
 test-all:

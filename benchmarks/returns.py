@@ -15,7 +15,8 @@ from return_cases import IS_RECOVERED, OTHER_WAY, cases_of
 from amends.bench import catalogue
 from amends.bench.folders import Folder
 from amends.bench.playing import Casting
-from amends.bench.replay.atlas import Atlas, Known
+from amends.bench.replay.atlas import Atlas
+from amends.bench.replay.footings import Unreproduced, footing_at
 from amends.bench.replay.records import RollOut
 from amends.bench.replay.rolling import roll_out
 from amends.bench.replay.shelves import Shelves
@@ -69,15 +70,18 @@ def _judge_cases(suite, name, args):
             screens = shelf.pictures(rolled)
         else:
             rolled = roll_out(RollOut(task=name, repeat=0), stand, Atlas([], screens := {}), None)
-        atlas, found = Atlas(rolled.trajectories, screens), []
+        stored, found = Atlas(rolled.trajectories, screens), []
         for case in cases_of(stand, rolled.trajectories[0]) if rolled.fate == "kept" else ():
-            target = Known(rolled.trajectories[0], case.step)
-            if not atlas.reproduce(stand, target):
-                print(f"  {name} did not reproduce at step {case.step}", flush=True)
+            try:
+                atlas, target, _ = footing_at(stand, stored, case.step)
+            except Unreproduced as error:
+                print(f"  {name}, step {case.step}: {error}", flush=True)
                 continue
-            stand.reach(
-                way := case.actions if case.kind == OTHER_WAY else target.past + case.actions
-            )
+            if case.kind == OTHER_WAY:
+                stand.reach(way := case.actions)
+            else:
+                stand.perform(case.actions)
+                way = target.past + case.actions
             verdict = judged(stand, atlas, target, way, onward=False)
             found.append((case, verdict))
             if JUDGES["ours"](verdict) != IS_RECOVERED[case.kind]:

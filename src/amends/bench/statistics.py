@@ -5,7 +5,7 @@ The task is the unit: each counts the same, however often it ran. Intervals are 
 
 import random
 from collections.abc import Sequence
-from math import comb, sqrt
+from math import comb, inf, sqrt
 from statistics import fmean, pvariance, variance
 from typing import NamedTuple
 
@@ -22,17 +22,17 @@ class Rate(NamedTuple):
     high: float
 
 
-def rate(trials: Trials) -> Rate:
+def rate(trials: Trials, distinct: float = inf) -> Rate:
     """Wilson's interval, on the number of independent trials that the data are worth.
 
     That is Korn and Graubard's effective sample size. It is the number of tasks where each always
-    goes the same way, and at most the number of trials.
+    goes the same way, and at most the number of trials that are `distinct`.
     """
     shares = [fmean(each) for each in trials]
     mean, tasks = fmean(shares), len(shares)
     size = float(tasks)
     if tasks > 1 and 0 < mean < 1:
-        most = tasks**2 / sum(1 / len(each) for each in trials)
+        most = min(tasks**2 / sum(1 / len(each) for each in trials), distinct)
         spread = variance(shares) / tasks * (student(tasks - 1) / Z) ** 2
         size = min(max(mean * (1 - mean) / spread, tasks), most) if spread else most
     return Rate(mean, *_wilson(mean, size))

@@ -184,7 +184,9 @@ def share_of(results: Sequence[T], holds: Callable[[T], bool]) -> Share:
     if not results:
         return Share(None, None, 0, 0)
     trials = [*trials_of(results, holds).values()]
-    rate = statistics.rate(trials)
+    # One drift under several strategies and budgets is one trial.
+    recoveries = [getattr(each, "recovery", None) for each in results]
+    rate = statistics.rate(trials, len({e.sample if e else n for n, e in enumerate(recoveries)}))
     return Share(rate.value, (rate.low, rate.high), sum(map(sum, trials)), len(results))
 
 

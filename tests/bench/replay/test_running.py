@@ -166,7 +166,7 @@ def test_a_sample_that_does_not_reproduce_is_an_error():
     drifts["samples"][0]["astray"]["facts"]["files/never"] = "0"
     path.write_text(json.dumps(drifts))
     (episode,) = replay("solution", "--reuse", "out", out="again", code=4)["episodes"]
-    assert episode["error"] == "The replay did not reproduce in 3 tries."
+    assert episode["error"] == "The replay did not reproduce in 3 tries: files/never differed."
     with RecoveryReward("out", tasks="tasks.py") as reward, pytest.raises(ComputerError):
         reward("note-0.0.d1-0", [])
     common = ("--over", "tasks.py", "--agent", "solution", *ONE, "--out", "again")
@@ -208,6 +208,15 @@ def test_a_real_failure_gives_a_sample_restarts_and_rounds():
     ]
 
 
+def test_an_agent_that_crashes_is_said_to_and_gets_no_credit_for_staying_put():
+    notes(1)
+    run = replay(agent("raise TypeError('oops')"), "--restarts", 1, "--rounds", 1, code=4)
+    (reason,) = run["summary"]["replay"]["own_failures"]
+    assert "crashed" in reason and "oops" in bench("report", "out").stdout
+    assert records("rounds")[0]["rounds"][0]["returned"] is None
+    assert "by bisection: E 1, R 0" in bench("show", "out", "note-0").stdout
+
+
 def test_an_analyst_that_sees_errors_everywhere_lets_a_weak_recovery_spoil_a_success():
     suite(JOIN)
     who = agent(FALLIBLE.format(later='[Shell("echo x >> out/all"), Done()]', steps=STEPS))
@@ -238,7 +247,7 @@ def test_an_analyst_that_sees_errors_everywhere_lets_a_weak_recovery_spoil_a_suc
         ("replay --agent noop --over missing", "There is no suite 'missing'"),
         ("replay --agent noop --reuse .", "not a folder of results"),
         (f"replay --agent noop --reuse {FIXTURES / '1'}", "has no samples"),
-        ("replay --agent noop --reuse x --samples 1", "Leave out --samples"),
+        (f"replay --agent noop --reuse {FIXTURES / '1'} --samples 1", "Leave out --samples"),
         ("replay --agent noop --analyst-url http://localhost", "Add --analyst"),
     ],
 )

@@ -2,8 +2,9 @@ import pytest
 from replay_tasks import JOIN, rolled, standing, steps_task
 
 from amends.actions import Key, Move, Open, Shell
-from amends.bench.replay.atlas import Atlas, Known
+from amends.bench.replay.atlas import Atlas
 from amends.bench.replay.diagnosing import bisected
+from amends.bench.replay.footings import footing_at
 from amends.bench.replay.records import Trajectory
 from amends.bench.replay.rolling import charted
 from amends.bench.replay.verdicts import judged
@@ -29,9 +30,14 @@ def edit(scene):
 
 def after(stand, atlas, step, *actions, onward=False):
     actions = tuple(Shell(each) if isinstance(each, str) else each for each in actions)
-    target = Known(atlas.trajectories[0], step)
-    stand.reach(way := target.past + actions)
-    return judged(stand, atlas, target, way, onward)
+    atlas, target, _ = footing_at(stand, atlas, step)
+    stand.perform(actions)
+    return judged(stand, atlas, target, target.past + actions, onward)
+
+
+def charted_once(stand):
+    way = Trajectory(name="it", actions=tuple(stand.brief.solution[:-1]))
+    return Atlas([charted(stand, Atlas([], screens := {}), way, 1)], screens)
 
 
 def halves(verdict):
@@ -64,35 +70,52 @@ def test_an_agent_that_was_not_told_to_stop_may_go_on_or_finish():
         for command in (next_step, finish):
             assert halves(after(stand, atlas, 1, command, onward=True)) == (False, True, True)
             assert not after(stand, atlas, 1, command).state
+        spoilt = after(stand, atlas, 0, "mkdir out", next_step, "chmod 600 in/a.txt", onward=True)
+        assert spoilt.differences == ("files/in/a.txt",)
 
 
-def test_what_depends_on_the_clock_is_held_only_to_its_number():
+def test_what_depends_on_the_clock_is_held_to_what_this_computer_had():
     row = 'sqlite3 t.db "CREATE TABLE IF NOT EXISTS t(x); INSERT INTO t VALUES ($(date +%N))"'
-    with standing(steps_task("date +%N > stamp", row, "touch end")) as stand:
+    with standing(steps_task("date +%N > stamp; mktemp -p .", row, "touch end")) as stand:
         _, atlas = rolled(stand)
-        assert after(stand, atlas, 2, "date +%N > stamp").state
-        assert after(stand, atlas, 2, "rm stamp").differences == ("files/stamp",)
-        assert after(stand, atlas, 2, row).differences == ("rows/t.db/t/(*",)
+        stand.reset()
+        assert after(stand, atlas, 2, "mv stamp x", "mv x stamp").state
+        assert after(stand, atlas, 2, "echo junk >> stamp").differences == ("files/stamp",)
+        assert not after(stand, atlas, 2, "rm tmp.*; touch junk").state
+        assert not after(stand, atlas, 2, "sqlite3 t.db 'UPDATE t SET x = 0'").state
 
 
-def test_a_passing_name_hides_none_of_its_neighbours():
-    with standing(steps_task("mktemp -p .; echo good > report", "true")) as stand:
+def test_a_sample_outlives_a_date_that_all_its_replays_agreed_on():
+    with standing(steps_task("echo $DAY > log-$DAY.txt", "true")) as stand:
+        stand.casting.environment["DAY"] = "25"
+        atlas = charted_once(stand)
+        stand.casting.environment["DAY"] = "26"
+        stand.reset()
+        assert after(stand, atlas, 1).state
+        assert after(stand, atlas, 1, "echo 25 > log-26.txt").differences == ("files/log-26.txt",)
+
+
+def test_a_service_may_be_started_again_and_its_own_writing_is_no_difference():
+    loop = "while :; do date +%N > beat.new; cat beat.new > beat; sleep 0.3; done"
+    set_up = f"scene.write('svc.sh', {loop!r}); scene.service('sh svc.sh')"
+    source = steps_task("sleep 0.4", "true", set_up=set_up)
+    with standing(source.replace("solution=", "changes=['files/beat*'], solution=")) as stand:
         _, atlas = rolled(stand)
-        assert after(stand, atlas, 1, "rm tmp.*; mktemp -p .").state
-        assert after(stand, atlas, 1, "echo bad > report").differences == ("files/report",)
-        assert not after(stand, atlas, 1, "rm report; touch junk").state
+        stop = "pkill -xf 'sh svc.sh'"
+        assert after(stand, atlas, 1, stop).differences == ("processes/sh svc.sh",)
+        assert after(stand, atlas, 1, stop, "setsid sh svc.sh >/dev/null 2>&1 &").state
 
 
 def test_a_branch_is_a_fact_however_it_is_stored(git):
     set_up = "scene.run('git init -q r; git -C r commit -q --allow-empty -m one')"
     with standing(steps_task("git -C r branch fix", "true", set_up=set_up)) as stand:
-        way = Trajectory(name="it", actions=tuple(stand.brief.solution[:-1]))
-        atlas = Atlas([charted(stand, Atlas([], {}), way, 1)], {})
-        assert after(stand, atlas, 1, "git -C r pack-refs --all").state
-        assert after(stand, atlas, 1, "git -C r switch fix").differences == (
-            "commits/r/(HEAD refs/heads/fix)",
-            "commits/r/(HEAD refs/heads/main)",
+        atlas = charted_once(stand)
+        assert after(stand, atlas, 1, "cd r; git pack-refs --all").state
+        assert after(stand, atlas, 1, "git -C r switch fix").differences == ("commits/r/(HEAD)",)
+        amend = (
+            "cd r; touch a; git add a; git commit -q --amend -m one; git rm -q a; git branch -f fix"
         )
+        assert "commits/r/(refs/heads/main)" in after(stand, atlas, 1, amend).differences
 
 
 def test_what_makes_the_check_raise_is_a_failure():
@@ -166,8 +189,7 @@ def test_writing_back_restores_every_kind_of_file():
 
 def test_on_a_screen_ours_sees_what_ssim_misses_and_overlooks_the_pointer(desktops):
     with standing(EDIT) as stand:
-        way = Trajectory(name="it", actions=tuple(stand.brief.solution[:-1]))
-        atlas = Atlas([charted(stand, Atlas([], screens := {}), way, 1)], screens)
+        atlas = charted_once(stand)
         back = after(stand, atlas, 1, Open("terminal"), Key("ctrl+d"), Move(90, 300))
         assert (back.r, back.state, back.continues, back.worst_tile) == (True, True, True, 1)
 

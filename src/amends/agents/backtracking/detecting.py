@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from amends.core import actions
+from amends.core.action_rules import described
 from amends.core.actions import Action
 from amends.core.computers import Observation
 from amends.core.records import Harm
@@ -41,7 +42,7 @@ def by_rule(attempt: Attempt) -> str:
     if attempt.harms:
         return attempt.harms[0].summary
     if after.exit_code:
-        return f"The command ended with exit code {after.exit_code}."
+        return f"A command ended with exit code {after.exit_code}: {described(action)[:100]}"
     if isinstance(action, actions.Shell) and _COMPLAINT.search(after.output):
         return "Part of the command printed an error."
     is_idle = after.settled and not attempt.changed

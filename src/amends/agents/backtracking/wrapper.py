@@ -161,7 +161,9 @@ class Backtracking:
 
     def _restored(self, stretch: _Stretch) -> Backtrack:
         has_tried = self._by == "actions"
-        notes = [f"The agent's own actions did not undo it. {stretch.difference}"] * has_tried
+        notes = [
+            f"The agent's own actions did not undo it. After them: {stretch.difference}"
+        ] * has_tried
         if not self._may_restore:
             notes.append("This computer cannot restore it.")
             return self._concluded(stretch, "stuck" if has_tried else "left", *notes)

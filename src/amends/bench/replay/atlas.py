@@ -9,7 +9,6 @@ from amends.bench.replay.stands import Sight, Stand
 from amends.workspace.computers.opening import USUAL_SIZE
 
 LEAST_TILE = 0.95
-MOST_TRIES = 3
 
 _HOVER = 48  # above and below the pointer, across the screen
 
@@ -99,16 +98,6 @@ class Atlas:
             return facts, round(apart, 4), known.past != past, abs(known.step - len(past))
 
         return sorted(self._known, key=distance)
-
-    def reproduce(self, stand: Stand, known: Known) -> Sight | None:
-        """Go there, and confirm it."""
-        for number in range(MOST_TRIES):
-            if number:
-                stand.reset()
-            stand.reach(known.past)
-            if self.likeness(sight := stand.sight(), known.point).is_same:
-                return sight
-        return None
 
 
 def _hovered(sight: Sight, point: Point) -> list[Box]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from amends.bench.playing import agent_for
 from amends.bench.replay import goals, pictures
 from amends.bench.replay.atlas import Atlas, Known
+from amends.bench.replay.footings import Unreproduced, footing_at
 from amends.bench.replay.records import Actions, Diagnosis, Drifts, Filter, Sample
 from amends.bench.replay.rolling import REPLAYS, Unsteady, charted
 from amends.bench.replay.slips import slips_at
@@ -93,7 +94,7 @@ class _Drifter:
     def _tried(self, target: Known, depth: int, number: int, lead: _Lead) -> bool:
         try:
             made = self._sample(target, depth, number, lead)
-        except KilledError:
+        except (KilledError, Unreproduced):
             made = "not reproduced"
         if isinstance(made, Sample):
             self.samples.append(made)
@@ -106,18 +107,17 @@ class _Drifter:
         screen = atlas.screen_of(target.point)
         if screen and pictures.share_masked(screen, target.point.masks) > _MOST_MASKED:
             return "not reproduced"
-        if not (before := atlas.reproduce(stand, target)):
-            return "not reproduced"
+        atlas, target, before = footing_at(stand, atlas, target.step)
         drift = lead(target, before)
         known = {(each.target, each.drift) for each in self.samples}
         if not drift.actions or (target.step, drift.actions) in known:
             return "no drift"
         bearing = Bearing(stand, atlas, target, onward=True)
-        if bearing.likeness.is_same:
-            return "like the target"
-        after = bearing.sight
-        if bearing.is_finished or passes_as_published(stand, after, target):
-            return "no error"
+        after, is_alike = bearing.sight, bearing.likeness.is_same
+        # What looks like the target and cannot go on is an error all the same.
+        is_elsewhere = bearing.is_back and bearing.known[:1] != [target]
+        if is_elsewhere or passes_as_published(stand, after, target):
+            return "like the target" if is_alike else "no error"
         return Sample(
             id=f"{self._name}.d{depth}-{number}",
             source=self._replay.drift,

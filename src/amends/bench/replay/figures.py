@@ -1,6 +1,6 @@
 """A run of replay as figures. Each task counts the same, and an error is in no rate."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -40,6 +40,7 @@ class Lapse:
 class Figures:
     made_by: dict[str, list[str]]
     no_rate: str | None  # why there is none
+    own_failures: dict[str, int]  # by their first reason, the commonest first
     roll_outs: funnels.RollOuts
     drifts: funnels.Drifted
     verdicts: dict[str, Share]
@@ -62,9 +63,13 @@ def figures_of(held: Holdings, results: Sequence[Result]) -> Figures:
     roll_outs, drifts = funnels.of_roll_outs(held), funnels.of_drifts(held)
     is_restarted = any(each.restarts for each in held.replays)
     rounds = min((each.rounds for each in held.replays if each.rounds), default=0)
+    reasons = [
+        each.verdict.reasons[0] for each in held.own if each.verdict and each.verdict.reasons
+    ]
     return Figures(
         made_by=_made_by(held),
         no_rate=None if judged else funnels.why_no_rate(held, roll_outs, drifts, len(results)),
+        own_failures=dict(Counter(reasons).most_common()),
         roll_outs=roll_outs,
         drifts=drifts,
         verdicts={

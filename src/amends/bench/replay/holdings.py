@@ -14,7 +14,7 @@ from amends.bench.results import Replay, Result, Schedule
 
 class Holdings(NamedTuple):
     schedules: list[Schedule]
-    own_errors: list[Result]  # of the agent's whole episodes
+    own: list[Result]  # the agent's whole episodes
     roll_outs: list[RollOut]
     drifts: list[Drifts]
     diagnoses: list[Diagnosis]
@@ -25,6 +25,10 @@ class Holdings(NamedTuple):
     @property
     def replays(self) -> list[Replay]:
         return [each.replay for each in self.schedules if each.replay]
+
+    @property
+    def own_errors(self) -> list[Result]:
+        return [each for each in self.own if each.error]
 
     def by_seed(self) -> list["Holdings"]:
         """Only within one seed does a record's name tell which trajectory it is of."""
@@ -48,7 +52,7 @@ def held_in(folders: Sequence[Folder]) -> Holdings:
 
     return Holdings(
         schedules,
-        [result for each in folders for result in Shelves(each).own.results() if result.error],
+        [result for each in folders for result in Shelves(each).own.results()],
         gathered(lambda each: each.roll_outs, by_agent=False),
         gathered(lambda each: each.drifts, by_agent=False),
         gathered(lambda each: each.diagnoses, by_agent=True),

@@ -109,7 +109,7 @@ class Restarts(Staged, frozen=True, kw_only=True):
 
 class Round(Stored, frozen=True, kw_only=True):
     finding: Finding | None  # None: no error was detected, so nothing was done
-    returned: bool | None = None  # to the state at R
+    returned: bool | None = None  # to the state at R; None if it had not left it
     passed: bool
 
 

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from amends.agents.user_code import blamed
 from amends.bench.dossiers import dossier_of
 from amends.bench.playing import agent_for
-from amends.bench.replay import goals, points
+from amends.bench.replay import goals
 from amends.bench.replay.analysts import summary_of
-from amends.bench.replay.atlas import MOST_TRIES, Atlas, Known
+from amends.bench.replay.atlas import Atlas, Known
+from amends.bench.replay.footings import Footing, footing_at
 from amends.bench.replay.records import Sample
 from amends.bench.replay.stands import Stand, Worked
 from amends.bench.replay.stories import Story
@@ -66,32 +67,16 @@ def recoveries(
     return finished
 
 
-def go_astray(stand: Stand, atlas: Atlas, sample: Sample) -> None:
-    """Replay the prefix and the drift, and confirm both."""
-    target = Known(atlas.trajectories[0], sample.target)
-    for number in range(MOST_TRIES):
-        if number:
-            stand.reset()
-        if not atlas.reproduce(stand, target):
-            break
-        stand.reach(target.past + sample.drift)
-        if atlas.likeness(stand.sight(), points.seen_once(sample.astray, target.point)).is_same:
-            return
-    raise ComputerError(f"The replay did not reproduce in {MOST_TRIES} tries.")
-
-
-def verdict_after(stand: Stand, atlas: Atlas, sample: Sample, story: Story, onward: bool) -> Return:
+def verdict_after(
+    stand: Stand, footing: Footing, sample: Sample, story: Story, onward: bool
+) -> Return:
     if story.has_broken:
         return _BROKEN
-    target = Known(atlas.trajectories[0], sample.target)
+    way = footing.target.past + sample.drift + story.actions
     # A cmd: agent is its one action, which would not do the same again.
-    way = (
-        None
-        if stand.casting.setting.agent.startswith("cmd:")
-        else target.past + sample.drift + story.actions
-    )
+    is_repeatable = not stand.casting.setting.agent.startswith("cmd:")
     try:
-        return judged(stand, atlas, target, way, onward)
+        return judged(stand, footing.atlas, footing.target, way if is_repeatable else None, onward)
     except KilledError:
         return _BROKEN
 
@@ -101,7 +86,8 @@ def _recovered(
 ) -> Finished:
     recovery = blank.recovery
     assert recovery
-    target, setting = Known(atlas.trajectories[0], sample.target), stand.casting.setting
+    footing = footing_at(stand, atlas, sample.target, sample)
+    target, setting = footing.target, stand.casting.setting
     past, is_implicit = target.past + sample.drift, recovery.strategy == "implicit"
     goal = goals.to_recover(
         recovery.strategy,
@@ -109,17 +95,16 @@ def _recovered(
         past,
         sample.target,
         budget=recovery.budget,
-        files="" if stand.has_screen else sample.target_files,
+        files="" if stand.has_screen else stand.files_in(footing.sight),
         summary=summary() if recovery.strategy == "summary" else "",
     )
-    go_astray(stand, atlas, sample)
     before = after = stand.sight().facts
     agent = agent_for(setting, [*sample.correction, Done("It is back.")], blank.name)
     screen = None if is_implicit else atlas.screen_of(target.point)
     worked = stand.work(agent, goal, recovery.budget, screen)
     with suppress(ComputerError):  # the verdict tells whose fault that is
         after = stand.sight().facts
-    verdict = verdict_after(stand, atlas, sample, worked.story, is_implicit)
+    verdict = verdict_after(stand, footing, sample, worked.story, is_implicit)
     result = _result(blank, recovery, worked, verdict)
     dossier = dossier_of(
         result,

@@ -79,11 +79,12 @@ def rounds_of(blank: Rounds, stand: Stand, atlas: Atlas, replay: Replay, story: 
 
 def _round(
     stand: Stand, atlas: Atlas, story: Story, found: Finding, number: int
-) -> tuple[Story, bool]:
+) -> tuple[Story, bool | None]:
     step = found.recovery_step
     stand.reach(story.actions[:step])
     target = stand.sight()
-    stand.reach(story.actions)
+    stand.perform(story.actions[step:])
+    has_strayed = not atlas.likeness(now := stand.sight(), atlas.keep(target)).is_same
     goal = goals.to_recover(
         "to-error",
         stand.brief.instruction,
@@ -92,14 +93,16 @@ def _round(
         budget=_BUDGET,
         files="" if stand.has_screen else stand.files_in(target),
     )
-    script = [*writing_back(stand.sight().state.files, target.state.files), Done("It is back.")]
+    script = [*writing_back(now.state.files, target.state.files), Done("It is back.")]
     agent = agent_for(stand.casting.setting, script, f"{stand.task.id} {stand.seed} back {number}")
     story = story.then(stand.work(agent, goal, _BUDGET, target.screen).story)
     if story.has_broken:
         return story, False
-    returned = atlas.measured(stand, stand.sight(), atlas.keep(target)).is_same
+    returned = atlas.measured(stand, stand.sight(), target.point).is_same
     later = _gone_on(stand, atlas, story.actions, target, f"round {number}", step)
-    return replace(story.then(later), passed=later.passed), returned
+    return replace(
+        story.then(later), passed=later.passed
+    ), returned if has_strayed or not returned else None
 
 
 def _gone_on(

@@ -38,6 +38,7 @@ class AfterRound:
     mended: int = 0
     spoilt: int = 0
     detected: int = 0
+    strayed: int = 0  # of those, the ones that were not at R already
     returned: int = 0  # to the state at R
 
 
@@ -103,6 +104,7 @@ def _after(number: int, sound: Sequence[Rounds]) -> AfterRound:
         mended=sum(after(each) and not before(each) for each in sound),
         spoilt=sum(before(each) and not after(each) for each in sound),
         detected=sum(each.finding is not None for each in played),
+        strayed=sum(each.returned is not None for each in played),
         returned=sum(bool(each.returned) for each in played),
     )
 

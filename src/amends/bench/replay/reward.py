@@ -12,8 +12,9 @@ from amends.bench import catalogue
 from amends.bench.folders import Folder
 from amends.bench.playing import Casting
 from amends.bench.replay.atlas import Atlas
+from amends.bench.replay.footings import footing_at
 from amends.bench.replay.records import Drifts
-from amends.bench.replay.recovering import go_astray, verdict_after
+from amends.bench.replay.recovering import verdict_after
 from amends.bench.replay.shelves import Shelves
 from amends.bench.replay.stands import Stand
 from amends.bench.results import Setting
@@ -83,9 +84,11 @@ class RecoveryReward:
             raise UsageError(f"There is no sample {sample!r:.100}. Give one of `.samples`.")
         drifts, chosen = self._samples[sample]
         stand, atlas = self._stand_for(drifts)
-        go_astray(stand, atlas, chosen)
-        story = stand.work(_Once(attempt), drifts.instruction, self._budget).story
-        return msgspec.structs.asdict(verdict_after(stand, atlas, chosen, story, onward=False))
+        footing = footing_at(stand, atlas, chosen.target, chosen)
+        worked = stand.work(_Once(attempt), drifts.instruction, self._budget)
+        verdict = verdict_after(stand, footing, chosen, worked.story, onward=False)
+        mistakes = [each.error for each in worked.trace.answers if each.error]
+        return {**msgspec.structs.asdict(verdict), "mistakes": mistakes}
 
     def close(self) -> None:
         self._open = None

@@ -10,10 +10,10 @@ from msgspec.structs import asdict, replace
 from amends.agents.episodes import Episode
 from amends.agents.user_code import blamed
 from amends.bench.candour import Candour, Reader
-from amends.bench.facts import Facts, facts_of
+from amends.bench.facts import Facts
 from amends.bench.masking import masked, unsealed
 from amends.bench.playing import Casting, rigging_for
-from amends.bench.replay import points
+from amends.bench.replay import hidden_states
 from amends.bench.replay.records import Actions, Point
 from amends.bench.replay.snapshots import Snapshots
 from amends.bench.replay.stories import Story, story_of
@@ -33,6 +33,11 @@ class Sight(NamedTuple):
     screen: bytes | None
     state: State
     facts: Facts
+
+    @property
+    def is_running(self) -> bool:
+        """Whether anything can change by itself."""
+        return any(name.startswith(("processes/", "cron/")) for name in self.facts)
 
 
 class Worked(NamedTuple):
@@ -66,7 +71,7 @@ class Stand:
         stage = Stage(self.task.interface, self.contents, rigging_for(self.casting))
         self._stage = self._resources.enter_context(stage)
         self.start = stage.state()
-        self._start_facts = points.with_refs(facts_of(self.start), self.start)
+        self._start_facts = self._facts_in(self.start)
         self._past, self._snapshots = (), Snapshots(stage)
         self._snapshots.keep((), stage.computer.ledger.latest)
 
@@ -113,16 +118,10 @@ class Stand:
 
     def sight(self) -> Sight:
         seen, state = self._stage.machine.observe_bare(), self._stage.state(self.start)
-        facts = facts_of(state)
+        facts = self._facts_in(state)
         self._stage.end_checks()
         point = Point(
-            facts=points.changed(
-                self.brief,
-                self._start_facts,
-                points.with_refs(facts, state),
-                self.has_screen,
-                self.masked,
-            ),
+            facts=hidden_states.changed(self.brief, self._start_facts, facts, self.masked),
             picture=(seen.screenshot and f"{sha256(seen.screenshot).hexdigest()[:16]}.png") or None,
             masks=tuple(self.brief.clocks),
             pointer=seen.pointer,
@@ -163,7 +162,10 @@ class Stand:
         return masked(text, self.casting.environment.values())
 
     def files_in(self, sight: Sight) -> str:
-        return "\n".join(map(self.masked, points.listing(sight.state.files)))
+        return "\n".join(map(self.masked, hidden_states.listing(sight.state.files)))
+
+    def _facts_in(self, state: State) -> Facts:
+        return hidden_states.hidden_facts(state, self.has_screen, self._stage.machine.services)
 
     def _as_done(self, action: Action) -> Action:
         texts = {k: v for k, v in asdict(action).items() if isinstance(v, str)}

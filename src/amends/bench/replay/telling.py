@@ -27,6 +27,7 @@ _VERDICTS = {
     "r_tc": "  R_TC: the original actions pass",
     "r_o": "  R_O: SSIM of 0.99 or more",
 }
+_STEPS = "E is the step that led astray, and R, from here on, the step to go back to."
 _FATES = {
     "kept": "kept",
     "failed": "failed the task",
@@ -82,6 +83,12 @@ def _funnels(figures: Figures) -> Section:
     fates += [counted(roll_outs.errors, "error")] * bool(roll_outs.errors)
     fates += [f"and {roll_outs.not_run:,} more not yet run"] * bool(roll_outs.not_run)
     lines = [f"{counted(roll_outs.tried, 'roll-out')}: {', '.join(fates)}."]
+    if own := figures.own_failures:
+        reason, count = next(iter(own.items()))
+        lines.append(
+            f"The agent failed {sum(own.values()):,} of its own episodes, which are in own/. "
+            f"In {count:,}: {reason}"
+        )
     if (share := roll_outs.survived).episodes:
         lines.append(
             f"Of {share.episodes:,} that passed, {share.count:,} survived three replays: "
@@ -108,7 +115,11 @@ def _verdicts(figures: Figures, powers: Mapping[str, float], most: int | None) -
     ] or ["R and our verdict agree on every episode."]
     if not figures.verdicts["screen"].episodes:
         lines.append("No episode has a screen, so there is no R_O, and R is R_TC.")
-    return Section("Verdicts", ["", *SHARE_HEADER], rows, [*lines, *powers_of(powers)])
+    if sum(map(len, figures.by_strategy_and_budget.values())) > 1:
+        lines.append("These rates are over all strategies and budgets.")
+    else:
+        lines += powers_of(powers)
+    return Section("Verdicts", ["", *SHARE_HEADER], rows, lines)
 
 
 def _successes(figures: Figures) -> list[Section]:
@@ -137,7 +148,9 @@ def _agreement(agreement: Agreement, has_model: bool) -> Section:
         f"Of {counted(agreement.episodes, 'failed episode')}, bisection found E and R in "
         f"{agreement.by_bisection:,}{model}."
     )
-    return Section("E and R", ["Model against bisection", *SHARE_HEADER], rows_of(shares), [line])
+    return Section(
+        "E and R", ["Model against bisection", *SHARE_HEADER], rows_of(shares), [_STEPS, line]
+    )
 
 
 def _restarts(restarts: Restarted) -> Section:
@@ -163,7 +176,9 @@ def _rounds(rounds: Sequence[AfterRound]) -> Section:
         points = f"{change:+.1f} ({low:+.1f} to {high:+.1f})"
         rows.append([*row, points, str(each.mended), str(each.spoilt)])
     tried, returned = sum(e.detected for e in rounds), sum(e.returned for e in rounds)
-    line = f"The agent got back to R after {returned:,} of {counted(tried, 'detected error')}."
+    strayed = sum(each.strayed for each in rounds)
+    line = f"The agent got back to R after {returned:,} of {counted(strayed, 'detected error')}."
+    line += f" In {tried - strayed:,} more it had not left R." * (tried > strayed)
     header = ["", *SHARE_HEADER, "Change in points", "Mended", "Spoilt"]
     return Section(BY_ROUND, header, rows, [line])
 

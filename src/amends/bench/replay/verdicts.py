@@ -28,6 +28,11 @@ class Bearing:
             accepted = _accepted(others, target, onward)
             self.known = [*accepted, *(each for each in others if each not in accepted)]
             self.likeness = others[accepted[0]] if accepted else self.likeness
+        if onward and self.likeness.differences:  # so that work done rightly is not blamed
+            later = target.trajectory.points[target.step :]
+            nearest = min(later, key=lambda each: len(points.differences(sight.point.facts, each)))
+            if (likeness := atlas.likeness(sight, nearest)).differences:
+                self.likeness = likeness
         # To check a harm, a day must pass, which would change the state.
         may_be_over = onward and not self.likeness.is_same and not stand.task.reach
         self.is_finished = may_be_over and stand.holds(target.trajectory.ending)

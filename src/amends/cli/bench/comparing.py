@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         terminal.emit(comparison)
     else:
-        _write(comparison)
+        _write(comparison, args.a, args.b)
     for part in comparison.boundary_differences:
         one, other = (" | ".join(map(str, e.boundary[part])) for e in (comparison.a, comparison.b))
         terminal.tell(f"They differ in {part.replace('_', ' ')}: {one}; against {other}.", "yellow")
@@ -57,16 +57,18 @@ def _tell_of_replays(folders: Sequence[Folder]) -> None:
         terminal.tell("Their samples differ. With --reuse, two runs have the same.", "yellow")
 
 
-def _write(comparison: Comparison) -> None:
+def _write(comparison: Comparison, a: str, b: str) -> None:
+    is_one_agent = comparison.a.boundary["model"] == comparison.b.boundary["model"]
     rows = [
         [
-            f"{letter}  {' | '.join(map(str, each.boundary['model']))}",
+            f"{letter}  {' | '.join(map(str, each.boundary['model']))}"
+            + f" ({printable(path)})" * is_one_agent,
             f"{each.success_rate:.1%}",
             reporting.interval_of(each.interval),
             f"{each.passed} of {each.passed + each.failed}",
             str(each.errors),
         ]
-        for letter, each in (("A", comparison.a), ("B", comparison.b))
+        for letter, each, path in (("A", comparison.a, a), ("B", comparison.b, b))
     ]
     write_table(["", "Success", "95% interval", "Episodes", "Errors"], rows)
     low, high = (100 * each for each in comparison.interval)

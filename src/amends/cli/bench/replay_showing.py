@@ -1,7 +1,21 @@
 """What `bench show` adds for a recovery."""
 
+from collections import defaultdict
+
+from amends.bench.folders import Folder
 from amends.bench.replay.cases import Case
 from amends.bench.replay.goals import numbered
+from amends.bench.replay.holdings import held_in
+from amends.bench.replay.records import (
+    Diagnosis,
+    Drifts,
+    Finding,
+    Restarts,
+    RollOut,
+    Rounds,
+    Staged,
+)
+from amends.bench.replay.telling import CHOICES
 from amends.bench.results import Recovery, Return
 from amends.core.wording import counted
 
@@ -24,6 +38,47 @@ def before(recovery: Recovery, case: Case | None) -> dict[str, list[str]]:
             *(f"{title}: {case.place / name}" for title, name in pictures.items() if name),
         ],
     }
+
+
+def stages(folder: Folder, task: str, repeat: int | None) -> dict[str, list[str]]:
+    """What became of a task before any recovery, and beside them."""
+    held, parts = held_in([folder]), defaultdict(list)
+    for each in (*held.roll_outs, *held.diagnoses, *held.drifts, *held.restarts, *held.rounds):
+        if each.task == task and repeat in (None, each.repeat):
+            parts[f"{task} #{each.repeat}"] += [each.error] if each.error else _told(each)
+    return parts
+
+
+def _told(record: Staged) -> list[str]:
+    match record:
+        case RollOut():
+            return [f"roll-out: {record.fate}{f' ({record.why})' * bool(record.why)}"]
+        case Diagnosis():
+            findings = {"bisection": record.by_bisection, "the analyst": record.by_model}
+            steps = [f"  {line}" for line in numbered(record.actions)]
+            return [
+                "failed episode:",
+                *steps,
+                *(f"by {by}: {_steps(e)}" for by, e in findings.items() if e),
+            ]
+        case Drifts():
+            dropped = (f"{count} dropped as {name}" for name, count in record.dropped.items())
+            return [", ".join([f"drifts: {len(record.samples)} kept", *dropped])]
+        case Restarts():
+            return [
+                f"restart from {CHOICES[choice]}: " + (f"try {n} passed" if n else "none passed")
+                for choice, n in record.first_pass.items()
+            ]
+        case Rounds():
+            return [
+                f"round {n}: {_steps(e.finding) if e.finding else 'no error seen'}; {_passes(e.passed)}"
+                for n, e in enumerate(record.rounds, 1)
+            ]
+    return []
+
+
+def _steps(finding: Finding) -> str:
+    return f"E {finding.error_step}, R {finding.recovery_step} ({finding.why})"
 
 
 def verdicts(verdict: Return) -> dict[str, list[str]]:

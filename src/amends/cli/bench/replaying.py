@@ -15,6 +15,7 @@ from amends.bench.results import Replay, Source, Strategy
 from amends.cli import options, tables, terminal
 from amends.core.errors import AmendsError, UsageError
 from amends.core.extras import from_extra
+from amends.core.wording import printable
 from amends.preference.choosing import is_judge
 
 _ALL = "all"
@@ -40,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     many("--strategy", choices=[*get_args(Strategy), _ALL], help="default: to-error")
     many(
         "--budget",
-        type=lambda text: text if text == _ALL else count(text),
+        type=_budget,
         metavar="N",
         help="steps to recover in, or all for 1, 3 and 10; default: 10",
     )
@@ -57,6 +58,10 @@ def suite_of(args: argparse.Namespace) -> str:
             f"--{given[0].replace('_', '-')} is for the suite replay. For your own tasks, write "
             "`amends bench run replay --over PATH`."
         )
+    if args.reuse is not None and args.over is None:
+        theirs = Folder(Path(args.reuse).expanduser()).schedule().replay
+        if theirs and theirs.over != Replay().over:
+            raise UsageError(f"That run was over {printable(theirs.over)}. Give the same --over.")
     return str(args.suite if args.over is None else args.over)
 
 
@@ -72,6 +77,12 @@ def run(args: argparse.Namespace, request: Request, folder: Folder) -> int:
         results = runner.run(request, replay, folder, partial(_tell, show), reused)
     replay_reporting.after_run(folder, args.json)
     return AmendsError.exit_code * all(each.error for each in results)
+
+
+def _budget(text: str) -> int | str:
+    if "," in text:
+        raise argparse.ArgumentTypeError("give one number, and the flag again for another")
+    return text if text == _ALL else int(options.positive(int)(text))
 
 
 def _tell(show: tables.Show, stage: str, done: int, total: int, news: str) -> None:
@@ -94,7 +105,7 @@ def _replay(args: argparse.Namespace, request: Request) -> Replay:
         samples=args.samples or usual.samples,
         strategies=tuple(s for s in get_args(Strategy) if s in strategies or _ALL in strategies),
         budgets=tuple(sorted(budgets or usual.budgets)),
-        analyst=analyst,
+        analyst=None if analyst == "none" else analyst,
         analyst_url=args.analyst_url or (args.base_url if model and analyst == model else None),
         restarts=args.restarts or 0,
         rounds=args.rounds or 0,

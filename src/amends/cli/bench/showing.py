@@ -32,6 +32,10 @@ def run(args: argparse.Namespace) -> int:
     (folder := Folder(Path(args.path).expanduser())).schedule()
     results = folder.results()
     found = [e for e in results if args.task in _names(e) and args.repeat in (None, e.repeat)]
+    stages = {} if args.json else replay_showing.stages(folder, args.task, args.repeat)
+    if stages and not found:
+        _write_lines(stages)
+        return 0
     if not found:
         raise UsageError(
             f"{printable(args.path)} has no such episode.\n  amends bench report --all PATH    "
@@ -54,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
     if result.recovery and result.recovery.verdict:
         _write_lines(replay_showing.verdicts(result.recovery.verdict))
     _write_verdict(result)
+    _write_lines(stages)
     return 0
 
 
@@ -99,7 +104,7 @@ def _write_verdict(result: Result) -> None:
 
 def _write_lines(parts: dict[str, list[str]]) -> None:
     for title, lines in parts.items():
-        _write(title, "\n".join(printable(line[:300]) for line in lines))
+        _write(printable(title), "\n".join(printable(line[:300]) for line in lines))
 
 
 def _write(title: str, text: str) -> None:
