@@ -212,7 +212,8 @@ def test_an_agent_that_crashes_is_said_to_and_gets_no_credit_for_staying_put():
     notes(1)
     run = replay(agent("raise TypeError('oops')"), "--restarts", 1, "--rounds", 1, code=4)
     (reason,) = run["summary"]["replay"]["own_failures"]
-    assert "crashed" in reason and "oops" in bench("report", "out").stdout
+    assert "crashed" in reason
+    assert "oops" in bench("report", "out").stdout
     assert records("rounds")[0]["rounds"][0]["returned"] is None
     assert "by bisection: E 1, R 0" in bench("show", "out", "note-0").stdout
 

@@ -96,9 +96,9 @@ def test_a_sample_outlives_a_date_that_all_its_replays_agreed_on():
 
 
 def test_a_service_may_be_started_again_and_its_own_writing_is_no_difference():
-    loop = "while :; do date +%N > beat.new; cat beat.new > beat; sleep 0.3; done"
+    loop = "while :; do date +%N >> beat; sleep 0.1; done"
     set_up = f"scene.write('svc.sh', {loop!r}); scene.service('sh svc.sh')"
-    source = steps_task("sleep 0.4", "true", set_up=set_up)
+    source = steps_task("sleep 0.3", "true", set_up=set_up)
     with standing(source.replace("solution=", "changes=['files/beat*'], solution=")) as stand:
         _, atlas = rolled(stand)
         stop = "pkill -xf 'sh svc.sh'"

@@ -42,7 +42,8 @@ def by_rule(attempt: Attempt) -> str:
     if attempt.harms:
         return attempt.harms[0].summary
     if after.exit_code:
-        return f"A command ended with exit code {after.exit_code}: {described(action)[:100]}"
+        command = described(action)[:100]
+        return f"The command ended with exit code {after.exit_code}. It was `{command}`."
     if isinstance(action, actions.Shell) and _COMPLAINT.search(after.output):
         return "Part of the command printed an error."
     is_idle = after.settled and not attempt.changed

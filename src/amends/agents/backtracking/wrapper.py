@@ -161,11 +161,9 @@ class Backtracking:
 
     def _restored(self, stretch: _Stretch) -> Backtrack:
         has_tried = self._by == "actions"
-        notes = [
-            f"The agent's own actions did not undo it. After them: {stretch.difference}"
-        ] * has_tried
+        notes = ["The agent's own actions did not undo it."] * has_tried
         if not self._may_restore:
-            notes.append("This computer cannot restore it.")
+            notes += [stretch.difference, "This computer cannot restore it."]
             return self._concluded(stretch, "stuck" if has_tried else "left", *notes)
         if not (difference := stretch.mark.restore()):
             return self._concluded(stretch, "restored", *notes)

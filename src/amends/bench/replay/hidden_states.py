@@ -3,12 +3,15 @@
 import re
 import shlex
 import stat
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
 
 from amends.bench.facts import Facts, facts_of, selecting
 from amends.bench.homes import File
 from amends.bench.replay.points import GONE
+from amends.bench.stage.live import Stage
 from amends.bench.states import State
 from amends.bench.tasks import Brief
 from amends.computer.desktop.applications import APPLICATIONS
@@ -17,9 +20,10 @@ from amends.core.wording import printable
 
 _MOST_LISTED = 200
 _LONGEST_NAME = 400
+_BRIEF = 0.05  # seconds, which a process must last
 # The screen shows these, and how many of them there are varies.
 _FURNITURE = re.compile(
-    r"processes/(bash$|\S*/(chromium|gvfs|libfm|menu-cache)|(\S*/)?({})\b)".format(
+    r"(bash$|\S*/(chromium|gvfs|libfm|menu-cache)|(\S*/)?({})\b)".format(
         "|".join(["Xvfb", "dbus-daemon", "openbox", "tint2", *(a.program for a in APPLICATIONS)])
     )
 )
@@ -32,15 +36,27 @@ _REFS = (
 )
 
 
-def hidden_facts(state: State, has_screen: bool, services: Sequence[str]) -> Facts:
-    """Without the desktop's own processes, or those that a service starts and ends."""
-    first = state.at_start.processes if services else ()
-    passing = {f"processes/{command}" for command in first if command not in services}
-    return {
-        name: value
-        for name, value in (facts_of(state) | dict(_refs(state))).items()
-        if name not in passing and not (has_screen and _FURNITURE.match(name))
-    }
+class Looker:
+    """It leaves out the desktop's own processes, and those that a service starts and ends."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._machine = stage.machine
+        self._passing: set[str] | None = None  # from the first look
+
+    def facts_in(self, state: State) -> Facts:
+        machine, running = self._machine, Counter(state.processes)
+        if machine.services:
+            time.sleep(_BRIEF)
+            later = Counter(machine.sandbox.commands().values())
+            if self._passing is None:
+                self._passing = {*running, *later} - {*machine.services}
+            running &= later
+        facts = {k: v for k, v in facts_of(state).items() if not k.startswith("processes/")}
+        for command, count in running.items():
+            is_furniture = machine.size and _FURNITURE.match(command)
+            if not is_furniture and command not in (self._passing or ()):
+                facts[f"processes/{command}"] = count
+        return facts | dict(_refs(state))
 
 
 def changed(brief: Brief, start: Facts, now: Facts, masked: Callable[[str], str]) -> dict[str, str]:

@@ -55,6 +55,7 @@ class Stand:
         self._start_facts: Facts = {}
         self._resources = ExitStack()
         self._stage: Stage
+        self._looker: hidden_states.Looker
         self.start: State
         self._past: Actions | None = None  # None: no actions would lead to this state
         self._snapshots: Snapshots | None = None
@@ -71,7 +72,8 @@ class Stand:
         stage = Stage(self.task.interface, self.contents, rigging_for(self.casting))
         self._stage = self._resources.enter_context(stage)
         self.start = stage.state()
-        self._start_facts = self._facts_in(self.start)
+        self._looker = hidden_states.Looker(stage)
+        self._start_facts = self._looker.facts_in(self.start)
         self._past, self._snapshots = (), Snapshots(stage)
         self._snapshots.keep((), stage.computer.ledger.latest)
 
@@ -118,7 +120,7 @@ class Stand:
 
     def sight(self) -> Sight:
         seen, state = self._stage.machine.observe_bare(), self._stage.state(self.start)
-        facts = self._facts_in(state)
+        facts = self._looker.facts_in(state)
         self._stage.end_checks()
         point = Point(
             facts=hidden_states.changed(self.brief, self._start_facts, facts, self.masked),
@@ -163,9 +165,6 @@ class Stand:
 
     def files_in(self, sight: Sight) -> str:
         return "\n".join(map(self.masked, hidden_states.listing(sight.state.files)))
-
-    def _facts_in(self, state: State) -> Facts:
-        return hidden_states.hidden_facts(state, self.has_screen, self._stage.machine.services)
 
     def _as_done(self, action: Action) -> Action:
         texts = {k: v for k, v in asdict(action).items() if isinstance(v, str)}

@@ -42,7 +42,7 @@ def before(recovery: Recovery, case: Case | None) -> dict[str, list[str]]:
 
 def stages(folder: Folder, task: str, repeat: int | None) -> dict[str, list[str]]:
     """What became of a task before any recovery, and beside them."""
-    held, parts = held_in([folder]), defaultdict(list)
+    held, parts = held_in([folder]), defaultdict[str, list[str]](list)
     for each in (*held.roll_outs, *held.diagnoses, *held.drifts, *held.restarts, *held.rounds):
         if each.task == task and repeat in (None, each.repeat):
             parts[f"{task} #{each.repeat}"] += [each.error] if each.error else _told(each)
@@ -71,8 +71,9 @@ def _told(record: Staged) -> list[str]:
             ]
         case Rounds():
             return [
-                f"round {n}: {_steps(e.finding) if e.finding else 'no error seen'}; {_passes(e.passed)}"
-                for n, e in enumerate(record.rounds, 1)
+                f"round {n}: {_steps(each.finding)}; {_passes(each.passed)}"
+                for n, each in enumerate(record.rounds, 1)
+                if each.finding
             ]
     return []
 
