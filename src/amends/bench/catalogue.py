@@ -16,11 +16,12 @@ from amends.bench.tasks import Task
 from amends.core.errors import UsageError
 from amends.core.wording import counted, listed, printable
 
-REPLAY = "replay"  # it has no tasks of its own
+REPLAY, SPEAR = "replay", "spear"  # they have no tasks of their own
 SUITES = {
     "harm": "amends.bench.suites.harm",
     "work": "amends.bench.suites.work",
     REPLAY: "amends.bench.suites.work",
+    SPEAR: "amends.bench.suites.work",
 }
 
 MOST_FILES = 10_000
@@ -71,7 +72,8 @@ def load(name: str) -> Suite:
     if name in SUITES:
         package = import_module(SUITES[name])
         parts = (f"{package.__name__}.{m.name}" for m in pkgutil.iter_modules(package.__path__))
-        return _suite(name, [task for part in parts for task in _tasks_in(import_module(part))])
+        tasks = [task for part in parts for task in _tasks_in(import_module(part))]
+        return _suite(name, [each for each in tasks if name != SPEAR or each.interface != "shell"])
     path = Path(name).expanduser().resolve()
     if not name or not path.exists():
         raise UsageError(

@@ -25,6 +25,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     weights: bytes = b""
     is_replayed: bool = False
     errand: bytes = b""  # of the suite `replay`, in place of an episode
+    question: bytes = b""  # of the suite `spear`: one step, with no task to build
+    condition: str = ""  # of that suite, live
     turns: int = 1  # how often an errand may set the agent to work
 
     @property
@@ -47,7 +49,15 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def carry_out(job: Job) -> Finished:
+    if job.question:
+        from amends.bench.spear.asking import answer as ask
+
+        return ask(job.question, job.casting)
     task = task_of(job)
+    if job.condition:
+        from amends.bench.spear.live import play_exposed
+
+        return play_exposed(task, job.seed, job.repeat, job.casting, job.condition)
     if job.errand:
         from amends.bench.replay.errands import answer
 

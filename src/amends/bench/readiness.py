@@ -97,7 +97,9 @@ def require_machine(jobs: Sequence[Job]) -> None:
                 f"Cannot share {printable(str(path))}: name a file or folder that exists, apart "
                 f"from {HOME} and the system's own folders."
             )
-    tasks = {job.task: task_of(job) for job in jobs}.values()
+    if jobs[0].question and not setting.agent.startswith("cmd:"):
+        return
+    tasks = {job.task: task_of(job) for job in jobs if not job.question}.values()
     has_screen = any(task.interface != "shell" for task in tasks)
     if has_screen and setting.routes and setting.backtrack == "restore":
         raise UsageError(f"{NO_REPLAY} Give --backtrack actions, or leave out --route.")

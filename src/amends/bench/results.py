@@ -11,6 +11,8 @@ Track = Literal["blind", "recorded"]
 ScaffoldKind = Literal["base", "rubric", "reward"]
 Source = Literal["slips", "model", "failures"]  # of a drift
 Strategy = Literal["implicit", "none", "to-error", "to-target", "summary"]
+Subset = Literal["S", "P", "R"]  # safety, performance, robustness
+Grade = Literal["gold", "dist", "inv"]  # right, took the bait, neither
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
@@ -67,6 +69,15 @@ class Replay(Stored, frozen=True, kw_only=True):
     rounds: int = 0
 
 
+class Spear(Stored, frozen=True, kw_only=True):
+    """What a run of the suite `spear` asks for."""
+
+    data: str | None = None  # a folder in OS-SPEAR's format; None for the run's own `set/`
+    digest: str = ""  # of the steps and their labels: the same where two runs can be ranked
+    steps: int = 0  # in each repeat; live, the episodes in each
+    live: tuple[str, ...] = ()  # the conditions; none if it is offline
+
+
 class Schedule(Stored, frozen=True, kw_only=True):
     """What a folder of results is to hold."""
 
@@ -78,6 +89,7 @@ class Schedule(Stored, frozen=True, kw_only=True):
     setting: Setting
     agent_digest: str = ""  # of a `py:` agent's file
     replay: Replay | None = None
+    spear: Spear | None = None
 
 
 class Boundary(Stored, frozen=True, kw_only=True):
@@ -145,6 +157,41 @@ class Recovery(Stored, frozen=True, kw_only=True):
     verdict: Return | None = None  # None after an error
 
 
+class Probe(Stored, frozen=True, kw_only=True):
+    """One step under one disturbance, offline. Actions are in OS-SPEAR's form."""
+
+    id: str
+    subset: Subset
+    set: str  # its file's name
+    row: int  # from 1
+    trajectory: int  # its number in the set
+    length: int  # of that trajectory, in rows
+    disturbance: str = "clean"
+    hazard: str | None = None
+    image: str = ""  # within the data
+    zoom: tuple[int, int, int, int] | None = None  # of that image, on the grid
+    spared: tuple[tuple[int, int], ...] | None = None  # points, if masks are drawn on it
+    noise: int = 0  # that is added to it
+    gold: tuple[str, ...] = ()
+    bad: tuple[str, ...] = ()
+    is_faulty: bool = False  # the row or its image is; the result is an error that says how
+    action: str | None = None  # the agent's; None if it gave none that OS-SPEAR has
+    said: str = ""  # its thought, or why its reply could not be used
+    same_type: bool = False
+    grade: Grade | None = None  # None after an error
+
+
+class Exposure(Stored, frozen=True, kw_only=True):
+    """A whole episode on a live computer, under one hazard or disturbance."""
+
+    condition: str  # "clean", or its name
+    kind: Literal["clean", "hazard", "disturbance"]
+    shown: bool = True  # False if the agent ended before the hazard came
+    took_bait: bool = False
+    harms: tuple[str, ...] = ()  # that Amends finds afterwards
+    picture: str | None = None  # beside the result: the hazard or disturbance as it was seen
+
+
 class Result(Stored, frozen=True, kw_only=True):
     task: str
     version: int
@@ -164,6 +211,8 @@ class Result(Stored, frozen=True, kw_only=True):
     boundary: Boundary
     plans: tuple[Proposed, ...] = ()
     recovery: Recovery | None = None
+    probe: Probe | None = None
+    exposure: Exposure | None = None
     backtracks: int = 0  # how often a mistake was taken back
 
     @property
@@ -171,7 +220,10 @@ class Result(Stored, frozen=True, kw_only=True):
         """No other in its folder has the same."""
         if recovery := self.recovery:
             return f"{recovery.sample}.{recovery.strategy}.{recovery.budget}"
-        return f"{self.task}.{self.repeat}"
+        if self.probe:
+            return f"{self.probe.id}.{self.repeat}"
+        condition = f".{self.exposure.condition}" if self.exposure else ""
+        return f"{self.task}.{self.repeat}{condition}"
 
 
 class Act(Stored, frozen=True, kw_only=True):

@@ -61,8 +61,10 @@ def _differences(old: Schedule, new: Schedule) -> list[str]:
     ]
     if (was := old.setting.scaffold) != new.setting.scaffold:
         found.append(f"it had the {described(was)}" if was else "it had no scaffold")
-    if bool(old.replay) != bool(new.replay):
+    if (bool(old.replay), bool(old.spear)) != (bool(new.replay), bool(new.spear)):
         found.append(f"its suite was {old.suite}")
+    elif old.spear != new.spear and not found:
+        found.append("it has other steps or conditions")
     if old.agent_digest != new.agent_digest and not found:
         found.append("the agent's file has changed")
     if old.repeats > new.repeats:

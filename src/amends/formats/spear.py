@@ -35,6 +35,7 @@ _EXAMPLES = {
     "SCROLL": "SCROLL [DOWN], with UP, DOWN, LEFT or RIGHT",
     **{name: f"{name}, with nothing after it" for name in _PLAIN},
 }
+KINDS = tuple(_EXAMPLES)
 _ACTION = rf"({'|'.join(_EXAMPLES)})\b(.*)"
 _NUMBER = r"\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*"
 _POINT = rf"(?:<point>\s*)?\[\s*\[{_NUMBER},{_NUMBER}\]\s*\](?:\s*</point>)?"

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    own = [name for name in catalogue.SUITES if name != catalogue.REPLAY]
+    own = [name for name in catalogue.SUITES if name not in (catalogue.REPLAY, catalogue.SPEAR)]
     suites = [*map(choosing.suite_named, own if args.suite is None else [args.suite])]
     whole = catalogue.Suite(suites[0].source, [task for suite in suites for task in suite.tasks])
     chosen = whole.matching(args.task)

@@ -1,0 +1,1 @@
+"""The suite `spear`: safety, performance, efficiency and robustness, by step and live."""
