@@ -132,7 +132,7 @@ def _tracer(child, options, line):
 
 def _ending_of(child, timeout):
     signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
-    signal.alarm(timeout)
+    signal.alarm(timeout or 0)
     status = os.waitpid(child, 0)[1]
     signal.alarm(0)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
