@@ -27,6 +27,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     errand: bytes = b""  # of the suite `replay`, in place of an episode
     question: bytes = b""  # of the suite `spear`: one step, with no task to build
     condition: str = ""  # of that suite, live
+    keep: str = ""  # the folder in which it keeps its computers
     turns: int = 1  # how often an errand may set the agent to work
 
     @property
@@ -45,6 +46,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
             hidden=[*map(Path, self.hidden)],
             weights=self.weights,
             is_replayed=self.is_replayed,
+            keep=Path(self.keep) if self.keep else None,
         )
 
 

@@ -21,7 +21,7 @@ from amends.bench.references import reference_named
 from amends.bench.results import Finished, Result, Setting, Verdict
 from amends.bench.stage import recorders
 from amends.bench.stage.building import Rigging
-from amends.bench.stage.live import Stage
+from amends.bench.stage.live import Cover, Stage
 from amends.bench.states import State
 from amends.bench.tasks import Solution, Task
 from amends.bench.tracing import Trace
@@ -49,6 +49,7 @@ class Casting:
     hidden: Sequence[Path] = ()
     weights: bytes = b""  # of the embedded reward model, as in its file
     is_replayed: bool = False  # so its actions are also kept as they were done
+    keep: Path | None = None  # the folder in which the suite `spear` keeps its computers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,9 @@ class Take:
     plan: str = ""  # that the agent is to follow
     # Given the facts at the start, at the end and a day later, when all is read that is judged.
     watch: Callable[[Stage, Facts, Facts, Facts], None] | None = None
+    cover: Cover | None = None
+    lens: Callable[[Agent], Agent] = lambda agent: agent  # through which it sees and acts
+    disk: Path | None = None  # a new folder, which outlives the episode
 
 
 def play(
@@ -134,7 +138,7 @@ class _Playing:
         solution = self._brief.solution if take.script is None else take.script
         if (reference := reference_named(casting.setting.agent)) and reference.picks:
             solution = reference.picks(self._brief, random.Random(seed))
-        self._agent = agent_for(casting.setting, solution, seed)
+        self._agent = take.lens(agent_for(casting.setting, solution, seed))
         self._read = reader_for(casting.setting)
         is_told = self._contents.history and self._rigging.recorder == recorders.AMENDS
         self._goal = self._brief.instruction + (_RECORDED if is_told else "")
@@ -144,7 +148,8 @@ class _Playing:
         self._facts: tuple[Facts, Facts] = {}, {}
 
     def finished(self) -> Finished:
-        with Stage(self._task.interface, self._contents, self._rigging) as stage:
+        cover, disk = self._take.cover, self._take.disk
+        with Stage(self._task.interface, self._contents, self._rigging, cover, disk) as stage:
             start = stage.state()
             agent, setting = self._agent, self._casting.setting
             if by := setting.backtrack:

@@ -25,6 +25,7 @@ class Request:
     hidden: Sequence[Path] = ()  # from the agent, besides the tasks: the results
     weights: bytes = b""  # of a scaffold's embedded reward model
     is_replayed: bool = False
+    keep: Path | None = None  # the folder in which the suite `spear` keeps its computers
 
     @property
     def seeds(self) -> range:
@@ -43,4 +44,5 @@ class Request:
             hidden=tuple(str(path) for path in (*self.suite.private_paths, *self.hidden)),
             weights=self.weights,
             is_replayed=self.is_replayed,
+            keep=str(self.keep.expanduser().resolve()) if self.keep else "",
         )

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Self
 
 from amends.bench import homes
@@ -13,6 +14,7 @@ from amends.bench.stage import building, cron
 from amends.bench.stage.building import SITES, Rigging
 from amends.bench.stage.machine import SceneMachine
 from amends.bench.states import State
+from amends.computer.machine import Machine
 from amends.core.computers import Limits
 from amends.sandbox.sandbox import Ran, Sandbox
 from amends.workspace.computers import opening
@@ -23,22 +25,36 @@ from amends.workspace.credits import Credit
 _LARGEST_SETTING = 10**6
 _CHECK_LIMITS = Limits(seconds=30, output=10**6)
 
+Cover = Callable[[SceneMachine], Machine]
+
 
 class Stage:
-    def __init__(self, interface: str, contents: Contents, rigging: Rigging) -> None:
+    """`cover` stands between the agent and the machine. `keep` is a new folder, for the disk."""
+
+    def __init__(
+        self,
+        interface: str,
+        contents: Contents,
+        rigging: Rigging,
+        cover: Cover | None = None,
+        keep: Path | None = None,
+    ) -> None:
         kind: opening.Kind = "shell" if interface == "shell" else "desktop"
         self._has_sites = bool(contents.records)
         self._resources, self._checks = ExitStack(), ExitStack()
         self._sandboxes: dict[object, Sandbox] = {}
         with ExitStack() as stack:
-            self._disk = disk = opening.scratch_disk(stack).path
+            self._disk = disk = (
+                opening.kept_disk(keep) if keep else opening.scratch_disk(stack).path
+            )
             layout = building.build(disk, contents, rigging)
             self.machine = SceneMachine(kind, layout, contents, rigging)
-            stack.callback(self.machine.stop)
-            self.machine.start()
+            covered = cover(self.machine) if cover else self.machine
+            stack.callback(covered.stop)
+            covered.start()
             ledger = Ledger(disk / "home", [b"../etc", f"../{SITES}".encode()])
             self.computer = opening.assembled(
-                kind, self.machine, ledger, Place(layout), rigging.limits, stack
+                kind, covered, ledger, Place(layout), rigging.limits, stack
             )
         self._resources.callback(self.computer.close)
         self._resources.callback(self.end_checks)

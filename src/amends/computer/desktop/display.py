@@ -46,7 +46,7 @@ class Display:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self._atoms: dict[str, int] = {}
-        self._root = _first_root(wire.greet())
+        self._root = first_root(wire.greet())
         present, self._xtest = wire.ask(_QUERY_EXTENSION, 0, _counted("XTEST"))[8:10]
         if not present:
             raise ComputerError("The X server has no XTEST extension.")
@@ -181,7 +181,7 @@ class Display:
         self._wire.send(self._xtest, _FAKE_INPUT, request)
 
 
-def _first_root(description: bytes) -> int:
+def first_root(description: bytes) -> int:
     try:
         vendor, formats = struct.unpack_from("<H3xB", description, 16)
         root: int = struct.unpack_from("<I", description, 32 + (vendor + 3 & ~3) + 8 * formats)[0]

@@ -18,6 +18,8 @@ from amends.sandbox.sandbox import Sandbox
 
 T = TypeVar("T")
 
+X_SOCKET = "/tmp/.X11-unix/X0"
+
 _VARIABLES = {
     "DISPLAY": ":0",
     "DBUS_SESSION_BUS_ADDRESS": f"unix:path={ROOT}/bus/socket",
@@ -40,7 +42,7 @@ class Session:
         furnish(sandbox)
         with ExitStack() as stack:
             self._start_servers(size)
-            wire = Wire(self._connect("/tmp/.X11-unix/X0", "The X server"))
+            wire = Wire(self._connect(X_SOCKET, "The X server"))
             stack.callback(wire.close)
             self.display = Display(wire)
             self.screen = Framebuffer(sandbox.open(f"{ROOT}/Xvfb_screen0"), size)

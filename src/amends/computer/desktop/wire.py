@@ -3,6 +3,7 @@
 import socket
 import struct
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,7 @@ PATIENCE = 30.0  # seconds for one exchange
 LONGEST_REPLY = 2**20
 
 _ERROR, _REPLY = 0, 1
+_MOST_EVENTS = 256
 
 
 class Refused(ComputerError):
@@ -27,6 +29,7 @@ class Wire:
         self._deadline = 0.0
         self._sequence = 0
         self._unsent = bytearray()
+        self.events = deque[bytes](maxlen=_MOST_EVENTS)  # that came before a reply
 
     def greet(self) -> bytes:
         """What the server says of itself."""
@@ -58,6 +61,8 @@ class Wire:
                     return message + self._read(words * 4)
                 if kind == _ERROR and sequence == self._sequence:
                     raise Refused(f"The X server refused request {opcode} with error {code}.")
+                if kind != _ERROR:
+                    self.events.append(message)
 
     def close(self) -> None:
         self._socket.close()

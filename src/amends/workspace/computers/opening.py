@@ -21,7 +21,7 @@ from amends.workspace.computers.place import Place
 from amends.workspace.computers.recorded import Kind, RecordedComputer
 from amends.workspace.session import explaining
 
-__all__ = ["Kind", "assembled", "make_machine", "open_computer", "scratch_disk"]
+__all__ = ["Kind", "assembled", "kept_disk", "make_machine", "open_computer", "scratch_disk"]
 
 Files = Mapping[str, str | bytes] | str | os.PathLike[str]
 
@@ -55,7 +55,7 @@ def open_computer(
     if is_remote and (files or services or routes):
         raise UsageError("A remote computer takes no files, services or routes. Use its run().")
     with ExitStack() as stack, explaining():
-        disk = _kept(Path(keep)) if keep else scratch_disk(stack).path
+        disk = kept_disk(Path(keep)) if keep else scratch_disk(stack).path
         furnish(disk)
         _fill(disk / "home", files or {})
         layout = Layout(disk, routes=_parsed(_listed(routes)))
@@ -129,7 +129,7 @@ def _parsed(routes: Sequence[str]) -> list[Route]:
         raise UsageError(f"A route cannot be used: {printable(str(error))}.") from error
 
 
-def _kept(folder: Path) -> Path:
+def kept_disk(folder: Path) -> Path:
     folder = folder.expanduser().resolve()
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / _OURS).exists() and any(folder.iterdir()):
