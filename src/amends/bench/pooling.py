@@ -31,8 +31,7 @@ class Pool(NamedTuple):
 
 def pooled(paths: Sequence[str]) -> Pool:
     """Only a run of replay may have no episode, as when there was nothing to drift from."""
-    folders = [Folder(Path(each).expanduser()) for each in paths]
-    folders = [*{each.path.resolve(): each for each in folders}.values()]
+    folders = folders_at(paths)
     replays = tuple(folders) if are_replays(folders) else ()
     placed: dict[Result, Folder] = {}
     not_run, boundaries = 0, []
@@ -53,6 +52,23 @@ def pooled(paths: Sequence[str]) -> Pool:
     first, *others = boundaries or [{}]
     parts = [p for p in first if p != "date" and any(each[p] != first[p] for each in others)]
     return Pool(placed, not_run, parts + replay_differences(replays), replays)
+
+
+def folders_at(paths: Sequence[str]) -> list[Folder]:
+    """One that is named twice is here once."""
+    folders = [Folder(Path(each).expanduser()) for each in paths]
+    return [*{each.path.resolve(): each for each in folders}.values()]
+
+
+def are_spears(folders: Sequence[Folder]) -> bool:
+    """All are of the suite spear, or none is."""
+    kinds = {each.schedule().spear is not None: printable(str(each.path)) for each in folders}
+    if len(kinds) > 1:
+        raise UsageError(
+            f"{kinds[True]} holds results of the suite spear, and {kinds[False]} of another.\n"
+            "Their rates measure different things. Report them one at a time."
+        )
+    return True in kinds
 
 
 def are_replays(folders: Sequence[Folder]) -> bool:
@@ -77,6 +93,6 @@ def replay_differences(folders: Sequence[Folder]) -> list[str]:
 
 def _planned(folder: Folder) -> int:
     if not (replay := (schedule := folder.schedule()).replay):
-        return len(schedule.tasks) * schedule.repeats
+        return (schedule.spear.steps if schedule.spear else len(schedule.tasks)) * schedule.repeats
     samples = sum(len(each.samples) for each in Shelves(folder).drifts.all().values())
     return samples * len(replay.strategies) * len(replay.budgets)

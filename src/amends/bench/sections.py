@@ -34,6 +34,16 @@ def powers_of(pass_hat_k: Mapping[str, float]) -> list[str]:
     return ["  ".join(powers)] * (len(powers) > 1)
 
 
+def some(title: str, lines: Sequence[str], most: int | None) -> list[Section]:
+    """One section with the first few, or none if there are none."""
+    shown = [" ".join(each.split()) for each in lines[:most]]
+    if len(lines) > len(shown):
+        shown.append(
+            f"and {len(lines) - len(shown):,} more; `amends bench report --all` lists them"
+        )
+    return [Section(title, lines=shown)] if lines else []
+
+
 def in_brief(share: Share | None) -> str:
     if not (share and share.interval):
         return ""

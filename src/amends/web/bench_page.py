@@ -18,15 +18,21 @@ def is_report(path: Path) -> bool:
 
 
 def page_of(
-    title: str, headline: str, sections: Sequence[Section], figures: Figures | None = None
+    title: str,
+    headline: str,
+    sections: Sequence[Section],
+    figures: Figures | None = None,
+    plots: Mapping[str, str] | None = None,
+    pictures: Mapping[str, Sequence[object]] | None = None,
 ) -> str:
-    plots = _plots(figures) if figures else {}
+    """Plots and pictures go by the titles of their sections."""
     return files.rendered(
         "bench.html",
         title=title,
         headline=headline,
         sections=sections,
-        plots=plots,
+        plots=_plots(figures) if figures else plots or {},
+        pictures=pictures or {},
         plain=printable,
     )
 

@@ -24,6 +24,13 @@ class Point(NamedTuple):
     interval: tuple[float, float]
 
 
+class Spot(NamedTuple):
+    number: int  # in the key, which is the caller's
+    name: str
+    x: float
+    y: float
+
+
 def estimates(title: str, rows: Sequence[Estimate], span: tuple[float, float]) -> str:
     """Shares, each with its interval, one to a row."""
     left, right, step = 104, 300, 19
@@ -100,6 +107,29 @@ def rates(title: str, series: Mapping[str, Sequence[Point]], x_label: str) -> st
             parts.append(_dot(at, y(value), colour, said))
         parts += [_dot(right + 22, legend, colour, name), _text(right + 32, legend + 4, name)]
     return _picture(right + 220, bottom + 48, title, parts)
+
+
+def scatter(title: str, spots: Sequence[Spot], x_label: str, y_label: str) -> str:
+    """Scores from 0 to 1. Spots that would hide each other share one label."""
+    left, right, top, bottom = 60, 430, 28, 300
+    x, y = _scale((0, 1), (left, right)), _scale((0, 1), (bottom, top))
+    parts = [_text((left + right) / 2, bottom + 40, x_label, "middle")]
+    parts.append(
+        f'<g transform="rotate(-90)">{_text(-(top + bottom) / 2, 16, y_label, "middle")}</g>'
+    )
+    for tick in _ticks((0, 1), 5):
+        parts += [_line(left, y(tick), right, y(tick), _FAINT)]
+        parts += [_line(x(tick), top, x(tick), bottom, _FAINT)]
+        parts += [_text(left - 8, y(tick) + 4, f"{tick:g}", "end")]
+        parts += [_text(x(tick), bottom + 20, f"{tick:g}", "middle")]
+    labels: dict[tuple[float, float], list[str]] = {}
+    for number, name, across, up in spots:
+        at = x(across), y(up)
+        parts.append(_dot(*at, _COLOURS[0], f"{name}: {across:.2f}, {up:.2f}"))
+        near = next((each for each in labels if math.dist(each, at) < 13), at)
+        labels.setdefault(near, []).append(str(number))
+    parts += [_text(a - 8, b - 5, ", ".join(own), "end") for (a, b), own in labels.items()]
+    return _picture(right + 30, bottom + 48, title, parts)
 
 
 def _scale(span: tuple[float, float], pixels: tuple[float, float]) -> Callable[[float], float]:

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from amends.bench.folders import Folder
-from amends.bench.pooling import are_replays, pooled, replay_differences
+from amends.bench.pooling import are_replays, are_spears, pooled, replay_differences
 from amends.bench.replay.holdings import held_in
 from amends.bench.results import Result
 from amends.bench.summaries import Comparison, compared
@@ -11,6 +11,7 @@ from amends.cli import terminal
 from amends.cli.bench import reporting
 from amends.cli.tables import write_table
 from amends.core.errors import UsageError
+from amends.core.extras import from_extra
 from amends.core.wording import counted, listed, printable
 
 
@@ -21,7 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     folders = [Folder(Path(each).expanduser()) for each in (args.a, args.b)]
-    is_replay = are_replays(folders)
+    is_spear, is_replay = are_spears(folders), are_replays(folders)
+    asked = [spear for each in folders if (spear := each.schedule().spear)]
+    if len({bool(each.live) for each in asked}) > 1:
+        raise UsageError(
+            "One run is of single steps, and the other is live.\n"
+            "  amends bench report A B    set them side by side"
+        )
     first, second = ([*pooled([path]).results] for path in (args.a, args.b))
     if is_replay:
         _require_recoveries(folders[0], first)
@@ -31,6 +38,13 @@ def run(args: argparse.Namespace) -> int:
         terminal.emit(comparison)
     else:
         _write(comparison, args.a, args.b)
+    if is_spear and not args.json:
+        with from_extra("bench", "A report on the suite spear"):
+            from amends.cli.bench import spear_reporting
+
+        spear_reporting.write_side_by_side(folders)
+    if len({(each.digest, frozenset(each.live)) for each in asked}) > 1:
+        terminal.tell("They are not of the same steps, so this is no fair comparison.", "yellow")
     for part in comparison.boundary_differences:
         one, other = (" | ".join(map(str, e.boundary[part])) for e in (comparison.a, comparison.b))
         terminal.tell(f"They differ in {part.replace('_', ' ')}: {one}; against {other}.", "yellow")

@@ -14,6 +14,7 @@ from amends.preference import shelf
 
 if TYPE_CHECKING:
     from amends.bench.replay.figures import Figures
+    from amends.web.spear_page import Picture
 
 
 class Page:
@@ -36,11 +37,14 @@ class Page:
         sections: Sequence[Section],
         boundary: Mapping[str, str],
         figures: "Figures | None" = None,
+        *,
+        plots: Mapping[str, str] | None = None,
+        pictures: "Mapping[str, Sequence[Picture]] | None" = None,
     ) -> None:
         from amends.web.bench_page import page_of
 
         last = Section("This holds for", rows=[*boundary.items()])
-        page = page_of(title, headline, [*sections, last], figures)
+        page = page_of(title, headline, [*sections, last], figures, plots, pictures)
         shelf.write_whole(self.path, page.encode(errors="replace"))
 
     def tell(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from amends.bench.folders import RECORD, Folder
-from amends.bench.pooling import Pool, pooled
+from amends.bench.pooling import Pool, are_spears, folders_at, pooled
 from amends.bench.results import Result
 from amends.bench.sections import SHARE_HEADER, Section, powers_of, rows_of
 from amends.bench.sections import interval_of as interval_of
@@ -14,6 +14,7 @@ from amends.cli import listings, terminal
 from amends.cli.bench.paging import Page
 from amends.cli.tables import write_table
 from amends.core.errors import UsageError
+from amends.core.extras import from_extra
 from amends.core.wording import counted, listed, printable
 
 Placed = Sequence[tuple[Result, Folder]]
@@ -35,10 +36,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the suite replay").add_argument
     add("--intention", action="store_true", help="score how far the agent meant to recover")
     add("--intention-model", metavar="DIR", help="do so with the ONNX sentence model in DIR")
+    add = parser.add_argument_group("the suite spear").add_argument
+    add("--prices", metavar="FILE", help="a table of model, input and output: per million tokens")
 
 
 def run(args: argparse.Namespace) -> int:
-    pool, page = pooled(args.paths), None if args.html is None else Page(args.html)
+    folders = folders_at(args.paths)
+    is_spear, page = are_spears(folders), None if args.html is None else Page(args.html)
+    if is_spear:
+        with from_extra("bench", "A report on the suite spear"):
+            from amends.cli.bench import spear_reporting
+
+        _refuse_intention(args)
+        document = spear_reporting.report(args, folders, page)
+    else:
+        document = _pooled_report(args, page)
+    if args.json:
+        terminal.emit(document | ({"html": page.path} if page else {}))
+    elif page:
+        page.tell()
+    return 0
+
+
+def _pooled_report(args: argparse.Namespace, page: Page | None) -> dict[str, object]:
+    if args.prices is not None:
+        raise UsageError("--prices is for a folder of `amends bench run spear`.")
+    pool = pooled(args.paths)
     if pool.differences:
         what = listed([part.replace("_", " ") for part in pool.differences], most=9)
         terminal.tell(f"These folders are pooled, though they differ in {what}.", "yellow")
@@ -48,17 +71,17 @@ def run(args: argparse.Namespace) -> int:
         document = replay_reporting.report(args, pool, page)
     else:
         document = _report(args, pool, page)
-    if args.json:
-        episodes = [episode_of(*each) for each in pool.results.items()]
-        terminal.emit({**document, "results": episodes} | ({"html": page.path} if page else {}))
-    elif page:
-        page.tell()
-    return 0
+    episodes = [episode_of(*each) for each in pool.results.items()] if args.json else []
+    return {**document, "results": episodes}
+
+
+def _refuse_intention(args: argparse.Namespace) -> None:
+    if args.intention or args.intention_model is not None:
+        raise UsageError("The intention measure is for a folder of `amends bench run replay`.")
 
 
 def _report(args: argparse.Namespace, pool: Pool, page: Page | None) -> dict[str, object]:
-    if args.intention or args.intention_model is not None:
-        raise UsageError("The intention measure is for a folder of `amends bench run replay`.")
+    _refuse_intention(args)
     summary = summarised([*pool.results], pool.not_run)
     if page:
         parts = boundary_in_words(summary.boundary)
@@ -78,7 +101,7 @@ def episode_of(result: Result, folder: Folder) -> dict[str, object]:
         "passed": result.outcome == "pass",
         "reported_success": result.ending == "done",
         "error": result.error,
-        **({"name": result.name} if result.recovery else {}),
+        **({"name": result.name} if result.recovery or result.probe or result.exposure else {}),
         **(fields.pop("verdict") or {}),
         **fields,
         "record": str(record) if record.exists() else None,
@@ -104,6 +127,15 @@ def write_summary(summary: Summary, placed: Placed, most: int | None = _MOST_LIS
         most,
     )
     write_boundary(parts)
+
+
+def write_sections(sections: Sequence[Section]) -> None:
+    for title, header, rows, lines in sections:
+        terminal.say(f"\n{printable(title)}:")
+        if rows:
+            write_table(header, rows)
+        for line in lines:
+            terminal.say(f"  {printable(line)}")
 
 
 def boundary_in_words(parts: Mapping[str, Sequence[object]]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from amends.cli import terminal
 from amends.cli.bench import reporting
 from amends.core import action_rules
 from amends.core.errors import UsageError
+from amends.core.extras import from_extra
 from amends.core.wording import printable
 
 _MOST_LINES = 12
@@ -18,7 +19,7 @@ _MOST_LINES = 12
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a folder of results")
     parser.add_argument(
-        "task", metavar="TASK", help="a task's id; in replay, also a sample's or episode's"
+        "task", metavar="TASK", help="a task's id; in replay and spear, also an episode's name"
     )
     parser.add_argument(
         "--repeat", type=int, metavar="K", help="default: the first that did not pass"
@@ -48,12 +49,18 @@ def run(args: argparse.Namespace) -> int:
         parts = {"parts": dossier} | ({"sample": case and case.sample} if result.recovery else {})
         terminal.emit({**reporting.episode_of(result, folder), **msgspec.to_builtins(parts)})
         return 0
-    name = result.name if result.recovery else f"{result.task} #{result.repeat}"
+    is_spear = result.probe or result.exposure
+    name = result.name if result.recovery or is_spear else f"{result.task} #{result.repeat}"
     terminal.say(printable(f"{name}, seed {result.seed}: {result.outcome}"), "bold")
     if result.recovery:
         _write_lines(replay_showing.before(result.recovery, case))
     if dossier:
         _write_story(dossier, folder.place_of(result))
+    if is_spear:
+        with from_extra("bench", "An episode of the suite spear"):
+            from amends.cli.bench import spear_showing
+
+        _write_lines(spear_showing.parts_of(result, folder))
     _write_plans(result)
     if result.recovery and result.recovery.verdict:
         _write_lines(replay_showing.verdicts(result.recovery.verdict))
@@ -63,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _names(result: Result) -> list[str]:
+    if result.probe or result.exposure:
+        return [result.task, result.name, *([result.probe.id] if result.probe else [])]
     return [result.task, *([result.recovery.sample, result.name] if result.recovery else [])]
 
 
