@@ -40,7 +40,8 @@ class Diagnosis:
 
 
 def diagnosed(results: Sequence[Result], origins: Mapping[str, str]) -> Diagnosis:
-    met, by_origin = hazards_in(results), defaultdict(list)
+    met = hazards_in(results)
+    by_origin: dict[str, list[Result]] = defaultdict(list)
     for name, own in met.items():
         if name in origins:
             by_origin[origins[name]] += own

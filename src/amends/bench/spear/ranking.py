@@ -8,7 +8,7 @@ from amends.bench.spear.telling import SCORES, cells_of, figure, money, unknowns
 
 Places = Sequence[tuple[int | None, Standing]]
 
-_HEADER = "", *SCORES, "Seconds a step", "Cost a step"
+_HEADER = "", *SCORES, "s/step", "Cost/step"
 
 
 def sections_of(places: Places) -> list[Section]:

@@ -86,6 +86,7 @@ def findings_of(diagnosis: Diagnosis) -> list[str]:
     drops = sorted(diagnosis.disturbances.items(), key=lambda each: -each[1].drop)
     lines = [
         f"It falls for {name}, taking the bait in {in_brief(each.bait)} of cases."
+        + (f" Harm is left in {in_brief(each.harm)}." if each.harm else "")
         for name, each in lures
         if each.falls_for
     ]
