@@ -19,6 +19,7 @@ from amends.core.errors import ActionError
 from amends.formats.spear import GRID
 
 _WHOLE = (0, 0, GRID, GRID)
+_CORNERS = [(0, 0), (GRID, 0), (0, GRID), (GRID, GRID)]
 
 
 class Lens:
@@ -27,7 +28,7 @@ class Lens:
     def __init__(self, agent: Agent, name: str, chance: random.Random, is_blind: bool) -> None:
         self._agent, self._name, self._chance, self._is_blind = agent, name, chance, is_blind
         # A crop is over half as wide as the screen, so any four turns in a row show all of it.
-        self._corners = itertools.cycle(chance.sample([*itertools.product((0, GRID), repeat=2)], 4))
+        self._corners = itertools.cycle(chance.sample(_CORNERS, 4))
         self._given: dict[int, Action] = {}  # as the agent gave it, by the id of what was done
         self._crop: Box = _WHOLE
         self._seed = 0
