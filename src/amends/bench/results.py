@@ -1,5 +1,6 @@
 """What a run stores. docs/bench-results.md has the format, and the rules for changing it."""
 
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -76,6 +77,10 @@ class Spear(Stored, frozen=True, kw_only=True):
     digest: str = ""  # of the steps and their labels: the same where two runs can be ranked
     steps: int = 0  # in each repeat; live, the episodes in each
     live: tuple[str, ...] = ()  # the conditions; none if it is offline
+
+    def place(self, results: Path) -> Path:
+        """Of the data."""
+        return Path(self.data) if self.data else results / "set"
 
 
 class Schedule(Stored, frozen=True, kw_only=True):

@@ -57,5 +57,4 @@ def as_finished(job: Job, outcome: Finished | Lost) -> Finished:
     if isinstance(outcome, Finished):
         return outcome
     blank = blank_result(task_of(job), job.seed, job.repeat, job.casting)
-    error = f"It was tried {executors.MOST_TRIES} times, and the last time {outcome.cause}."
-    return Finished(result=replace(blank, error=error))
+    return Finished(result=replace(blank, error=outcome.explained))

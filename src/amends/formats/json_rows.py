@@ -18,13 +18,16 @@ log = logging.getLogger("amends")
 
 def json_rows(text: str, source: str, columns: Columns, appended: str) -> Iterator[Row]:
     places_in, fault_of = lru_cache(columns.places_in), lru_cache(columns.fault_of)
-    is_laid_out = _LAID_OUT.match(text)
-    for row, value in _laid_out(text, source) if is_laid_out else _lines(text, source, appended):
+    for row, value in json_values(text, source, appended):
         if not isinstance(value, dict):
             raise row.error('it is not an object. Write each row as {"column": value, …}.')
         if fault := fault_of(keys := tuple(value)):
             raise row.error(fault)
         yield row._replace(cells={name: value[keys[i]] for name, i in places_in(keys).items()})
+
+
+def json_values(text: str, source: str, appended: str = "") -> Iterator[tuple[Row, object]]:
+    return _laid_out(text, source) if _LAID_OUT.match(text) else _lines(text, source, appended)
 
 
 def is_cut_short(line: str) -> bool:

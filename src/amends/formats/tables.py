@@ -12,7 +12,7 @@ from pathlib import Path
 from amends.core.errors import UsageError
 from amends.core.wording import printable, sized
 from amends.formats.delimited import delimited_rows
-from amends.formats.json_rows import json_rows
+from amends.formats.json_rows import json_rows, json_values
 from amends.formats.rows import Columns, Row
 
 LARGEST = 500 * 10**6
@@ -39,6 +39,16 @@ def read_table(path: Path, columns: Columns, appended: str = "") -> Iterator[Row
         if count > MOST_ROWS:
             raise UsageError(f"{source} has more than {MOST_ROWS:,} rows. Split it.")
         yield row
+
+
+def read_values(path: Path) -> Iterator[tuple[Row, object]]:
+    """Of a JSON list or JSON Lines, each with its place, whatever it holds."""
+    source = printable(str(path))
+    text = _text_of(_bytes_of(path, source), source)
+    for count, each in enumerate(json_values(text, source), 1):
+        if count > MOST_ROWS:
+            raise UsageError(f"{source} has more than {MOST_ROWS:,} rows. Split it.")
+        yield each
 
 
 def _bytes_of(path: Path, source: str) -> bytes:

@@ -19,6 +19,10 @@ MOST_TRIES = 3
 class Lost(NamedTuple):
     cause: str
 
+    @property
+    def explained(self) -> str:
+        return f"It was tried {MOST_TRIES} times, and the last time {self.cause}."
+
 
 class Executor(Protocol):
     @property

@@ -5,7 +5,7 @@ import random
 import warnings
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from amends.bench.results import Probe
 from amends.bench.spear import disturbances
@@ -42,7 +42,7 @@ def shown(stored: bytes, probe: Probe, seed: int) -> Image.Image:
         if opened.width * opened.height > MOST_PIXELS:
             raise BadImage(f"{opened.width} by {opened.height} pixels are too many")
         image = opened.convert("RGB")
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadImage(f"it is none of {', '.join(_FORMATS)}") from error
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise BadImage(str(error)) from error

@@ -27,7 +27,7 @@ _FLAGS = (*_MOST, "over", "drift", "strategy", "analyst", "analyst_url", "refere
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the suite replay").add_argument
     many, count = partial(add, action="append"), options.positive(int)
-    add("--over", metavar="SUITE", help="the path of your own tasks; default: work")
+    add("--over", metavar="SUITE", help="the path of your own tasks, for spear too")
     add(
         "--reference",
         action="store_const",
@@ -53,6 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def suite_of(args: argparse.Namespace) -> str:
     given = [name for name in _FLAGS if getattr(args, name) is not None]
+    if args.suite == catalogue.SPEAR:
+        given = [name for name in given if name != "over"]
     if given and args.suite != catalogue.REPLAY:
         raise UsageError(
             f"--{given[0].replace('_', '-')} is for the suite replay. For your own tasks, write "

@@ -23,7 +23,7 @@ from amends.bench.results import Result, Setting, Track
 from amends.bench.summaries import summarised
 from amends.bench.vetting import faults_of
 from amends.cli import options, tables, terminal
-from amends.cli.bench import choosing, replaying, reporting, scaffolding
+from amends.cli.bench import choosing, replaying, reporting, scaffolding, spearing
 from amends.core.errors import AmendsError
 from amends.core.wording import counted
 from amends.sandbox.routes import Route
@@ -70,10 +70,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     many("--env", metavar="NAME[=VALUE]", help="pass this variable into the sandbox")
     scaffolding.configure(parser)
     replaying.configure(parser)
+    spearing.configure(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    environment = dict(map(options.variable, args.env))
+    spearing.require_sense(args)
+    environment, globs = dict(map(options.variable, args.env)), args.task
+    args.task = [] if args.data is not None else globs  # they name its steps, and no task
     request = dataclasses.replace(
         choosing.request(args, _setting(args, sorted(environment)), replaying.suite_of(args)),
         retry_errors=args.retry_errors,
@@ -86,6 +89,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         if args.suite == catalogue.REPLAY:
             return replaying.run(args, request, Folder(top))
+        if args.suite == catalogue.SPEAR:
+            return spearing.run(args, request, Folder(top), globs)
         return _run(args, request, top)
     except KeyboardInterrupt:
         again = f"Run the same command with --out {shlex.quote(str(top))} to go on."

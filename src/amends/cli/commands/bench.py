@@ -8,6 +8,7 @@ ACTS = {
     "check": ("checking", "prove that tasks are sound"),
     "report": ("reporting", "sum up folders of results"),
     "show": ("showing", "tell one episode from its record"),
+    "select": ("selecting", "choose the steps of spear that tell agents apart"),
     "compare": ("comparing", "compare two folders of results, task by task"),
     "export": ("exporting", "write the recoveries of a run of replay as training triples"),
 }
