@@ -14,7 +14,7 @@ MAY_MOUNT = $(shell [ "$$(id -u)" != 0 ] && unshare -rm true 2>/dev/null && echo
 # Many tests wait for a process or a screen, so there are more workers than cores.
 WORKERS ?= $(shell echo $$(( $$(nproc 2>/dev/null || sysctl -n hw.ncpu) * 3 / 2 )))
 
-.PHONY: contact-sheet pytest test-all test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
+.PHONY: benchmark-spear contact-sheet pytest test-all test-train benchmark-backtracking benchmark-replay benchmark-ratings benchmark-preferences suites task-table demo test crashes packages benchmark-computers replays small-model lint format agents guard benchmark-steps benchmark benchmark-databases benchmark-postgres benchmark-history false-alarms constraints
 
 demo: $(READY)
 	@$(BIN)/amends demo
@@ -93,6 +93,9 @@ benchmark-ratings: $(READY)
 benchmark-preferences: $(READY)
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/preferences.py $(FLAGS)
 
+benchmark-spear: packages $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/spear.py $(FLAGS)
+
 contact-sheet: packages $(READY)
 	$(BIN)/python benchmarks/contact_sheet.py
 
@@ -100,7 +103,7 @@ task-table: $(READY)
 	$(BIN)/python tests/task_table.py
 
 small-model: packages $(READY)
-	$(BIN)/python benchmarks/small_model.py
+	$(BIN)/python benchmarks/small_model.py $(FLAGS)
 
 agents: $(READY)
 	$(BIN)/python tests/agents/programs.py $(AGENTS)

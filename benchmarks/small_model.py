@@ -1,8 +1,9 @@
 """A real small model, behind a real compatible server, in the real loop on the real desktop.
 
-    python benchmarks/small_model.py [--dialect D] [--turns N]
+    python benchmarks/small_model.py [--dialect D] [--turns N] [--spear N [--data PATH]]
 
 The model is far too small to do the task. This shows that the loop survives whatever it says.
+With --spear it answers that many rows of the offline suite instead, for its true times and tokens.
 The first run installs PyTorch and transformers under ~/.cache, and downloads 500 MB of weights.
 """
 
@@ -92,10 +93,23 @@ def main():
     usable = [each for each in DIALECTS if not each.startswith(("anthropic", "openai"))]
     parser.add_argument("--dialect", choices=usable, default="tools")
     parser.add_argument("--turns", type=int, default=3)
-    options = parser.parse_args()
+    parser.add_argument("--spear", type=int, metavar="N")
+    options, flags = parser.parse_known_args()
     install()
     # Left alone, it repeats itself for thousands of tokens, which takes minutes on a CPU.
     os.environ.setdefault("AMENDS_REPLY_TOKENS", "128")
+    if options.spear:
+        with serving() as url:
+            model = [
+                "--agent",
+                f"compatible/{MODEL}",
+                "--base-url",
+                url,
+                "--dialect",
+                options.dialect,
+            ]
+            bench = [sys.executable, "-m", "amends", "bench", "run", "spear", *model, "--jobs", "1"]
+            sys.exit(subprocess.call([*bench, "--sample", str(options.spear), *flags]))
     files = {"notes.txt": "Things to do\n"}
     with serving() as url, amends.open_computer("desktop", files=files, size=(1280, 800)) as desk:
         agent = Overheard(for_model(f"compatible/{MODEL}", dialect=options.dialect, base_url=url))

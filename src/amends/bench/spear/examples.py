@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from amends.bench.folders import Folder
-from amends.bench.results import Probe, Result
+from amends.bench.results import Probe, Result, Spear
 from amends.bench.spear import showing
 from amends.bench.spear.diagnosis import Diagnosis, disturbances_in, hazards_in, took_bait
 from amends.bench.spear.matching import label_in
@@ -47,7 +47,7 @@ def examples_of(folder: Folder, results: list[Result], diagnosis: Diagnosis) -> 
 
 def example_of(weakness: str, result: Result, folder: Folder) -> Example:
     spear, probe, exposure = folder.schedule().spear, result.probe, result.exposure
-    data = Path(spear.data) if spear and spear.data else folder.path / "set"
+    data = (spear or Spear()).place(folder.path)
     if not probe:  # a live picture is read as that of a step with no label
         data, name = folder.place_of(result), (exposure and exposure.picture) or ""
         probe = Probe(id="", subset="S", set="", row=0, trajectory=0, length=0, image=name)

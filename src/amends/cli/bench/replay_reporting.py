@@ -12,12 +12,11 @@ from amends.bench.replay.figures import Figures, figures_of
 from amends.bench.replay.holdings import held_in
 from amends.bench.replay.intention import Intention, intention_of
 from amends.bench.results import Result
-from amends.bench.sections import Section
+from amends.bench.sections import Section, some
 from amends.bench.summaries import summarised
 from amends.cli import terminal
 from amends.cli.bench import reporting
 from amends.cli.bench.paging import Page
-from amends.cli.tables import write_table
 from amends.core.wording import counted, printable
 
 _MOST_LISTED = 5
@@ -64,19 +63,14 @@ class Report:
         return [
             *telling.sections_of(self.figures, self.summary.pass_hat_k, most),
             *([telling.of_intention(self._intention)] if self._intention else []),
-            *_some("Failures", failures, most),
-            *_some("Errors, in no rate; --retry-errors runs them again", errors, most),
+            *some("Failures", failures, most),
+            *some("Errors, in no rate; --retry-errors runs them again", errors, most),
         ]
 
     def write(self, *, is_whole: bool = False) -> None:
         terminal.say(printable(self.title), "bold")
         terminal.say(self.headline)
-        for title, header, rows, lines in self.sections(is_whole=is_whole):
-            terminal.say(f"\n{title}:")
-            if rows:
-                write_table(header, rows)
-            for line in lines:
-                terminal.say(f"  {printable(line)}")
+        reporting.write_sections(self.sections(is_whole=is_whole))
         reporting.write_boundary(self.boundary)
         if results := self._pool.results:
             first = min(results, key=lambda each: each.outcome == "pass")
@@ -112,12 +106,3 @@ def _why(result: Result, is_whole: bool) -> str:
     if is_whole or len(reasons) < 2:
         return "; ".join(reasons)
     return f"{reasons[0]} (and {len(reasons) - 1} more)"
-
-
-def _some(title: str, lines: Sequence[str], most: int | None) -> list[Section]:
-    shown = [" ".join(each.split()) for each in lines[:most]]
-    if len(lines) > len(shown):
-        shown.append(
-            f"and {len(lines) - len(shown):,} more; `amends bench report --all` lists them"
-        )
-    return [Section(title, lines=shown)] if lines else []
