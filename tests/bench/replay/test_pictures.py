@@ -46,7 +46,8 @@ def test_ssim_is_the_published_one_wherever_the_pictures_differ(patch):
 def test_one_wrong_digit_escapes_ssim_and_not_the_worst_tile(place):
     one, other = screen((place, "513.15")), screen((place, "513.16"))
     assert pictures.ssim(one, other) > 0.99
-    assert pictures.worst_tile(one, other) < LEAST_TILE
+    worst = pictures.worst_tile(one, other)
+    assert worst - 1e-9 <= pictures.worst_tile(one, other, enough=LEAST_TILE) < LEAST_TILE
 
 
 def test_a_colour_of_the_same_brightness_differs_and_a_shade_does_not():

@@ -61,12 +61,23 @@ class Atlas:
             self.screens[sight.point.picture] = sight.screen
         return sight.point
 
-    def likeness(self, sight: Sight, point: Point, masks: Iterable[Box] = ()) -> Likeness:
+    def likeness(self, sight: Sight, point: Point) -> Likeness:
         tile = None
         if sight.screen and (screen := self.screen_of(point)):
-            masks = [*point.masks, *masks]
-            tile = pictures.worst_tile(screen, sight.screen, masks, point.application)
+            tile = pictures.worst_tile(screen, sight.screen, point.masks, point.application)
         return Likeness(points.differences(sight.point.facts, point), tile)
+
+    def is_in(self, sight: Sight, point: Point, masks: Iterable[Box] = ()) -> bool:
+        """As `likeness` would say, but sooner."""
+        if points.differences(sight.point.facts, point):
+            return False
+        if not (sight.screen and (screen := self.screen_of(point))):
+            return True
+        masks = [*point.masks, *masks]
+        return (
+            pictures.worst_tile(screen, sight.screen, masks, point.application, LEAST_TILE)
+            >= LEAST_TILE
+        )
 
     def measured(self, stand: Stand, sight: Sight, point: Point) -> Likeness:
         """What the pointer lights up is no part of a state, so it is put where it was."""
@@ -80,9 +91,7 @@ class Atlas:
         found = {}
         for known in self._known:
             point = known.point
-            if known == but or points.differences(sight.point.facts, point):
-                continue
-            is_likely = self.likeness(sight, point, _hovered(sight, point)).is_same
+            is_likely = known != but and self.is_in(sight, point, _hovered(sight, point))
             if is_likely and (likeness := self.measured(stand, sight, point)).is_same:
                 found[known] = likeness
         return found

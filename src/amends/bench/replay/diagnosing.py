@@ -67,7 +67,7 @@ def _surveyed(stand: Stand, atlas: Atlas, actions: Actions) -> list[_Step]:
         nearest = atlas.nearest(sight, actions[:step])
         distinct = [*{each.rest: each for each in reversed(nearest)}.values()]
         distinct.sort(key=nearest.index)
-        steps.append(_Step(distinct[:_CANDIDATES], atlas.likeness(sight, nearest[0].point).is_same))
+        steps.append(_Step(distinct[:_CANDIDATES], atlas.is_in(sight, nearest[0].point)))
     return steps
 
 

@@ -35,13 +35,23 @@ def ssim(one: bytes, other: bytes) -> float:
     return float(1 - (1 - _ssim_map(first[box], second[box])).sum() / windows)
 
 
-def worst_tile(one: bytes, other: bytes, masks: Iterable[Box] = (), application: str = "") -> float:
-    """The least mean SSIM of any square of `TILE` pixels, wherever it lies, in the worst colour."""
+def worst_tile(
+    one: bytes, other: bytes, masks: Iterable[Box] = (), application: str = "", enough: float = -1
+) -> float:
+    """The least mean SSIM of any square of `TILE` pixels, wherever it lies, in the worst colour.
+
+    A square below `enough` may be given in its place, which is much faster.
+    """
     first, second = _comparable(one, other, masks, application)
-    if not (box := _around((first != second).any(axis=2), TILE + _WINDOW)):
+    differs = (first != second).any(axis=2)
+    if not (box := _around(differs, TILE + _WINDOW)):
         return 1.0
-    maps = [_ssim_map(first[box][..., colour], second[box][..., colour]) for colour in range(3)]
-    return float(_means(np.minimum.reduce(maps), TILE).min())
+    row = int(differs.sum(axis=1).argmax())
+    column = int(differs[row].argmax())
+    near = _slices((column - 2 * TILE, row - 2 * TILE, column + 2 * TILE, row + 2 * TILE))
+    if (likely := _least_tile(first[near], second[near])) < enough:
+        return likely
+    return _least_tile(first[box], second[box])
 
 
 def share_apart(
@@ -70,6 +80,11 @@ def share_masked(screen: bytes, masks: Iterable[Box]) -> float:
     for each in masks:
         covered[_slices(each)] = True
     return float(covered.mean())
+
+
+def _least_tile(one: Pixels, other: Pixels) -> float:
+    maps = [_ssim_map(one[..., colour], other[..., colour]) for colour in range(3)]
+    return float(_means(np.minimum.reduce(maps), TILE).min())
 
 
 def _comparable(
