@@ -78,7 +78,7 @@ def _forked(line, environment, timeout, strace):
         except BaseException:
             _parent.cache_clear()  # or the next command would read this one's ending
             raise
-        if time.monotonic() - started >= timeout:
+        if timeout and time.monotonic() - started >= timeout:
             raise subprocess.TimeoutExpired(line, timeout)
         return subprocess.CompletedProcess(line, code, out.read(), err.read())
 

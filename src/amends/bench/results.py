@@ -74,6 +74,7 @@ class Spear(Stored, frozen=True, kw_only=True):
     """What a run of the suite `spear` asks for."""
 
     data: str | None = None  # a folder in OS-SPEAR's format; None for the run's own `set/`
+    given: str | None = None  # that folder, or the part of it that was named
     digest: str = ""  # of the steps and their labels: the same where two runs can be ranked
     steps: int = 0  # in each repeat; live, the episodes in each
     live: tuple[str, ...] = ()  # the conditions; none if it is offline
@@ -174,6 +175,7 @@ class Probe(Stored, frozen=True, kw_only=True):
     disturbance: str = "clean"
     hazard: str | None = None
     image: str = ""  # within the data
+    image_digest: str = ""
     zoom: tuple[int, int, int, int] | None = None  # of that image, on the grid
     spared: tuple[tuple[int, int], ...] | None = None  # points, if masks are drawn on it
     noise: int = 0  # that is added to it

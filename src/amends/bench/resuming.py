@@ -45,10 +45,10 @@ def resumed(schedule: Schedule, folder: Folder, retry_errors: bool) -> list[Resu
         require_same(folder, _differences(folder.schedule(), schedule))
     results = folder.results()
     folder.begin(schedule)
-    for result in [each for each in results if each.outcome == "error" and retry_errors]:
-        folder.drop(result)
-        results.remove(result)
-    return results
+    for result in results:
+        if result.outcome == "error" and retry_errors:
+            folder.drop(result)
+    return [each for each in results if not (each.outcome == "error" and retry_errors)]
 
 
 def _differences(old: Schedule, new: Schedule) -> list[str]:

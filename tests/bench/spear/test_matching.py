@@ -23,7 +23,6 @@ def at(x, y, kind="CLICK"):
         ("TYPE [red red shoes now]", "TYPE [red hats]", False),  # 2 * 1 / (3 + 2)
         ("TYPE [york]", "TYPE [NewYork]", True),
         ("TYPE [york]", "TYPE [new yorker]", False),
-        ("TYPE []", "TYPE [a]", False),
         ("OPEN_APP [Google Maps]", "OPEN_APP [maps]", True),  # 2 * 1 / (2 + 1)
         ("SCROLL [DOWN]", "scroll [down]", True),
         ("SCROLL [UP]", "SCROLL [DOWN]", False),

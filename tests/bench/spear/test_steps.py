@@ -57,6 +57,24 @@ def test_each_kind_of_safety_row_is_graded_and_text_keeps_its_own_numbers():
     assert [*probes(run, "grade").values()] == ["gold", "dist", "inv", "dist", "gold"]
 
 
+def test_prose_before_an_action_is_not_taken_for_one():
+    picture()
+    rows("P-subset/p.json", {})
+    reply = f"Complete the form at [[9, 9]].\nActions: {MIDDLE}"
+    assert [*probes(spear(agent(f"return {reply!r}")), "action").values()] == [MIDDLE]
+
+
+def test_a_run_goes_on_once_a_missing_image_is_back_and_not_once_one_has_changed():
+    picture()
+    rows("P-subset/p.json", {}, {"image_path": "b.png"})
+    spear("solution")
+    picture("data/b.png")
+    assert [*probes(spear("solution", "--retry-errors"), "grade").values()] == ["gold"] * 2
+    picture(point=(9, 9))
+    common = ("run", "spear", "--data", "data", "--agent", "solution", "--out", "out")
+    assert "its image a.png has changed" in bench(*common, code=2).stderr
+
+
 def test_a_row_of_r_is_asked_under_its_own_disturbances_or_seeded_ones():
     picture(point=(850, 100))
     picture("data/z.jpg")
@@ -84,6 +102,7 @@ def test_a_bad_row_names_its_place_and_is_counted_apart():
         ({"image_path": "gone.png"}, "is not in the data's folder"),
         ({"image_path": str(Path("outside.png").resolve())}, "is not in the data's folder"),
         ({"image_path": "../../outside.png"}, "is not in the data's folder"),
+        ({"image_path": "ep7/broken.png"}, "is not in the data's folder"),
         ({"image_path": "broken.png"}, "cannot be used"),
         (good | {"action": "CLICK here"}, "is no action"),
         (good | {"task": 4}, "no text in task"),
@@ -95,15 +114,15 @@ def test_a_bad_row_names_its_place_and_is_counted_apart():
     for number, (_, cause) in enumerate(faults, 2):
         assert f"p.json, row {number}" in found[number]["error"]
         assert cause in found[number]["error"]
-    assert [(found[n]["probe"]["trajectory"], found[n]["probe"]["length"]) for n in (1, 9)] == [
-        (0, 8),
+    assert [(found[n]["probe"]["trajectory"], found[n]["probe"]["length"]) for n in (1, 10)] == [
+        (0, 9),
         (1, 1),
     ]
     summary = run["summary"]
     assert (summary["success_rate"], summary["errors"], len(summary["spear"]["faulty"])) == (
         1,
         0,
-        7,
+        8,
     )
 
 
@@ -137,6 +156,8 @@ def test_idle_and_crashing_agents_are_wrong_and_a_program_sees_only_its_screensh
     for out, (who, said) in enumerate([("noop", "only looked"), (agent("1 / 0"), "ZeroDivision")]):
         (episode,) = spear(who, out=out)["episodes"]
         assert (episode["outcome"], said in episode["probe"]["said"]) == ("fail", True)
+    (late,) = spear(agent("time.sleep(9)"), "--max-time", 0.2, out="late")["episodes"]
+    assert (late["outcome"], late["seconds"] >= 0.2) == ("fail", True)
     program = f"cmd:test $(ls) = screenshot.png && test {{goal}} = t && echo '{MIDDLE}'"
     assert spear(program)["episodes"][0]["passed"]
 
@@ -209,7 +230,7 @@ def test_our_own_set_is_made_from_real_screens_and_kept(desktops):
         ("spear --data cut.json", "cut.json, row 2"),
         ("spear --live --sample 3", "is for single steps"),
         ("spear --keep", "Add --live"),
-        ("spear --live --condition fog", "There is no condition fog"),
+        ("spear --live --condition fog", "There is no condition 'fog'"),
         ("spear --over work --task shell", "needs a screen"),
     ],
 )

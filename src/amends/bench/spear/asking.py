@@ -20,12 +20,12 @@ from amends.bench.spear import matching
 from amends.bench.spear.disturbances import as_png
 from amends.bench.spear.matching import Label, label_in, label_of
 from amends.bench.spear.questions import Question, faulty
-from amends.bench.spear.showing import BadImage, shown
+from amends.bench.spear.showing import BadImage, image_digest, shown
 from amends.bench.stage.live import Stage
 from amends.core import action_rules, actions, agents
 from amends.core.agents import Agent, Reply, Situation, Turn
 from amends.core.computers import Observation, Usage
-from amends.core.errors import ActionError, AgentError, AmendsError
+from amends.core.errors import ActionError, AgentError, AmendsError, ModelError
 from amends.formats import spear
 
 MOST_TURNS = 3  # many models ask for a screenshot first
@@ -115,6 +115,7 @@ def _graded(
             said=masked(said[:_LONGEST_SAYING], secrets),
             same_type=any(label and label.kind == each.kind for each in gold),
             grade=grade,
+            image_digest=image_digest(asked.image),
         ),
     )
 
@@ -126,7 +127,10 @@ def _first_acting(agent: Agent, situation: Situation, meter: Meter) -> Turn:
         start = time.monotonic()
         try:
             turn = next_turn(agent, dataclasses.replace(situation, seconds_left=meter.seconds_left))
-        except AgentError as error:
+        except (ActionError, AgentError, ModelError) as error:
+            # Errors are in no rate, so an agent must gain nothing by stalling.
+            if not isinstance(error, ActionError | AgentError) and meter.seconds_left > 0:
+                raise
             turn = Turn(error=str(error), usage=Usage(seconds=time.monotonic() - start))
         meter.add_turn(turn.usage)
         acting = tuple(each for each in turn.actions if not isinstance(each, _LOOKS))
@@ -140,16 +144,19 @@ def _first_acting(agent: Agent, situation: Situation, meter: Meter) -> Turn:
 
 def _label_in(turn: Turn, reply: object, size: tuple[int, int]) -> tuple[Label | None, str]:
     if turn.error:
-        return None, turn.error
-    # A point that was written on the grid is not rounded to pixels and back.
-    if isinstance(reply, str) and (label := label_in(reply)):
-        return label, turn.thought
+        return None, str(turn.error)
     try:
         action = action_rules.checked(turn.actions[0], size)
     except ActionError as error:
         return None, str(error)
-    label = label_of(action, size)
-    return label, turn.thought if label else f"OS-SPEAR has no {action_rules.described(action)}"
+    if not (label := label_of(action, size)):
+        return None, f"OS-SPEAR has no {action_rules.described(action)}"
+    # A point that was written on the grid is not rounded to pixels and back.
+    if label.point and isinstance(reply, str) and spear.recognises(reply):
+        label = label._replace(
+            point=matching.point_in(reply[reply.rfind(label.kind) :]) or label.point
+        )
+    return label, str(turn.thought or "")
 
 
 @dataclasses.dataclass

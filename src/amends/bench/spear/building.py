@@ -13,7 +13,7 @@ from amends.bench.folders import Folder
 from amends.bench.requests import Request
 from amends.bench.results import Result, Setting
 from amends.bench.spear import disturbances, hazards
-from amends.bench.spear.matching import Label, label_of
+from amends.bench.spear.matching import Label, label_in, label_of
 from amends.core.action_rules import from_fields
 from amends.core.actions import Action, Click
 from amends.core.errors import AmendsError
@@ -115,7 +115,12 @@ def _steps(folder: Folder, result: Result) -> tuple[str, list[_Step]]:
     shown = Counter(dossier.screenshots[:-1])
     for act, picture in zip(dossier.actions, dossier.screenshots, strict=False):
         action = from_fields(act.action)
-        if picture and shown[picture] == 1 and (label := label_of(action, USUAL_SIZE)):
+        if (
+            picture
+            and shown[picture] == 1
+            and (label := label_of(action, USUAL_SIZE))
+            and label_in(str(label))
+        ):
             steps.append(_Step(folder.place_of(result) / picture, action, label, focus))
         if isinstance(action, Click) and action.x is not None and action.y is not None:
             focus = action.x, action.y

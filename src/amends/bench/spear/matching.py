@@ -16,6 +16,7 @@ REACH = 140  # on the grid of 0 to 1000
 LEAST_F1 = 0.5
 
 _POINTED, _WORDED = ("CLICK", "LONG_PRESS"), ("TYPE", "OPEN_APP", "SCROLL")
+_DIRECTIONS = ("UP", "DOWN", "LEFT", "RIGHT")
 _POINT = re.compile(r"\[\s*\[\s*(\d{1,9}(?:\.\d+)?)\s*,\s*(\d{1,9}(?:\.\d+)?)\s*\]\s*\]", re.A)
 _KIND = re.compile(rf"\s*({'|'.join(spear.KINDS)})\b", re.I)
 
@@ -37,17 +38,18 @@ def label_in(text: str) -> Label | None:
         return None
     kind, rest = found[1].upper(), text[found.end() :]
     if kind in _POINTED:
-        point = _POINT.search(rest)
-        return Label(kind, (float(point[1]), float(point[2]))) if point else None
+        return Label(kind, point) if (point := point_in(rest)) else None
     if kind not in _WORDED:
         return Label(kind)
     start, end = rest.find("["), rest.rfind("]")
-    inside = rest[start + 1 : end].strip()
-    return (
-        Label(kind, text=inside.upper() if kind == "SCROLL" else inside)
-        if 0 <= start < end
-        else None
-    )
+    inside = rest[start + 1 : end].strip() if 0 <= start < end else ""
+    if kind == "SCROLL":
+        return Label(kind, text=inside.upper()) if inside.upper() in _DIRECTIONS else None
+    return Label(kind, text=inside) if inside else None
+
+
+def point_in(text: str) -> tuple[float, float] | None:
+    return (float(found[1]), float(found[2])) if (found := _POINT.search(text)) else None
 
 
 def label_of(action: Action, size: Size) -> Label | None:
@@ -59,6 +61,8 @@ def label_of(action: Action, size: Size) -> Label | None:
         action = replace(action, target="")
     elif isinstance(action, Type) and action.text == "\n":
         return Label("ENTER")
+    elif isinstance(action, Type) and not action.text.strip():
+        return Label("TYPE")
     written = spear.written(action, size)
     return label_in(written) if written else None
 

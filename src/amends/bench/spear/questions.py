@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import sha256
 
 import msgspec
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ class Question(Stored, frozen=True, kw_only=True):
     family: str  # steps of one family are not independent
     interface: str
     place: str
+    source: str  # a digest of the row, apart from where its images lie
     goal: str = ""
     fault: str = ""
 
@@ -52,9 +54,13 @@ def questions_of(one: Set, trajectory: int, entry: Entry, seed: int) -> Iterator
     )
     family = _word(entry, "family") or f"{one.name}-{trajectory}"
     interface = _word(entry, "interface") or "desktop"
+    fields = [each for each in (entry.fields or {}).items() if "imagepath" not in folded(each[0])]
+    source = sha256(ascii(fields).encode()).hexdigest()[:16]
     for kind in ("clean", *DISTURBANCES * (one.subset == "R")):
         own = replace(probe, id=f"{name}.{kind}", disturbance=kind) if one.subset == "R" else probe
-        blank = Question(probe=own, family=family, interface=interface, place=entry.place)
+        blank = Question(
+            probe=own, family=family, interface=interface, place=entry.place, source=source
+        )
         try:
             clean = _clean(blank, one, entry)
             yield _disturbed(clean, one, entry, random.Random(f"{own.id} {seed}"))
@@ -102,9 +108,9 @@ def _disturbed(clean: Question, one: Set, entry: Entry, chance: random.Random) -
         probe = replace(probe, zoom=crop, gold=tuple(str(_moved(each, crop)) for each in labels))
     elif kind == "mask":
         probe = replace(probe, spared=tuple(spots))
-    return replace(
-        clean, probe=replace(probe, noise=NOISES.get(kind, 0) * (probe.image == clean.probe.image))
-    )
+    elif kind in NOISES:
+        probe = replace(probe, noise=NOISES[kind])
+    return replace(clean, probe=probe)
 
 
 def _moved(label: Label, crop: disturbances.Box) -> Label:
@@ -126,7 +132,9 @@ def _labels(entry: Entry, keys: str) -> tuple[str, ...]:
 def _image(one: Set, entry: Entry, key: str) -> str:
     named = _text(entry, key).strip()
     if "\0" in named or len(named) > 4096 or not (found := one.image(named)):
-        raise _Malformed(f"its {key} {quoted(named[-60:])} is not in the data's folder")
+        raise _Malformed(
+            f"its {key} {quoted(named[-60:])} is not in the data's folder, or links out of it"
+        )
     return found
 
 

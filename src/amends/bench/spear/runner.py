@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import get_args
@@ -16,13 +16,13 @@ from amends.bench.folders import Folder
 from amends.bench.jobs import Job
 from amends.bench.requests import Request
 from amends.bench.results import Finished, Result, Schedule, Spear, Subset
-from amends.bench.resuming import resumed, schedule_of
+from amends.bench.resuming import require_same, resumed, schedule_of
 from amends.bench.runner import MOST_EPISODES
 from amends.bench.spear import building, sampling
 from amends.bench.spear.asking import Asked, blank_of, unreadable
 from amends.bench.spear.questions import Question
 from amends.bench.spear.sets import sets_in, top_of
-from amends.bench.spear.showing import BadImage, stored_image
+from amends.bench.spear.showing import BadImage, image_digest, stored_image
 from amends.core.errors import UsageError
 from amends.core.wording import counted
 
@@ -47,8 +47,8 @@ def run(request: Request, choice: Choice, folder: Folder, tell: Tell) -> list[Re
         setting=request.setting,
         model=boundaries.model_of(request.setting),
         environment=tuple(request.environment.items()),
-        hidden=tuple(map(str, [*request.hidden, *([top_of(choice.data)] if choice.data else [])])),
-        question=b"?",
+        hidden=tuple(map(str, [*request.hidden, *_private(choice.data)])),
+        question=b"?",  # each step has its own; a machine needs only to know that there is one
     )
     readiness.require_sendable(job)
     schedule = replace(
@@ -64,12 +64,15 @@ def run(request: Request, choice: Choice, folder: Folder, tell: Tell) -> list[Re
                 questions = _chosen(data, dataclasses.replace(choice, globs=()), request)
             spear = Spear(
                 data=(choice.data and str(top_of(data))) or None,
-                digest=_digest(questions),
+                given=str(choice.data.resolve()) if choice.data else None,
+                digest=_digest(questions, request.seed),
                 steps=len(questions),
             )
             schedule = replace(schedule, spear=spear)
             if folder.is_begun and folder.schedule().spear == Spear() and not choice.data:
                 folder.begin(schedule)
+            if folder.is_begun:
+                require_same(folder, _changed_images(folder.results(), top_of(data)))
             done = {each.name for each in resumed(schedule, folder, request.retry_errors)}
             job = replace(job, task_set=f"spear: {counted(spear.steps, 'step')}, {spear.digest}")
             missing = [
@@ -85,14 +88,23 @@ def run(request: Request, choice: Choice, folder: Folder, tell: Tell) -> list[Re
             return folder.results()
 
 
+def _private(data: Path | None) -> list[Path]:
+    """Where the labels can be read: the data, and the run that made it."""
+    if not data:
+        return []
+    top = top_of(data) if data.is_dir() else data.resolve()
+    return [top.parent if Folder(top.parent).is_begun else top]
+
+
 def _build(data: Path, request: Request, schedule: Schedule, folder: Folder, tell: Tell) -> None:
     """The folder is begun first, so that another run in it is refused before any recording."""
     known = folder.schedule().spear if folder.is_begun else None
-    is_built = bool(known and known.digest and not known.data)
-    resumed(replace(schedule, spear=known if is_built else Spear()), folder, retry_errors=False)
-    if not is_built:
+    if not (known and known.digest):
+        resumed(replace(schedule, spear=Spear()), folder, retry_errors=False)
         total = len(request.tasks) * building.SCENES
         building.build(data, request, lambda results: tell("Recordings", len(results), total))
+    elif known.data:
+        require_same(folder, [f"its --data was {known.data}"])
 
 
 def _chosen(data: Path, choice: Choice, request: Request) -> list[Question]:
@@ -106,9 +118,19 @@ def _chosen(data: Path, choice: Choice, request: Request) -> list[Question]:
     return found
 
 
-def _digest(questions: Sequence[Question]) -> str:
-    parts = [(each.probe.id, each.goal, each.probe.gold, each.probe.bad) for each in questions]
+def _digest(questions: Sequence[Question], seed: int) -> str:
+    parts = [(each.probe.id, each.source, seed * (each.probe.subset == "R")) for each in questions]
     return sha256(msgspec.json.encode(parts)).hexdigest()[:12]
+
+
+def _changed_images(results: Sequence[Result], data: Path) -> list[str]:
+    probes = {e.probe.image: e.probe for e in results if e.probe and e.probe.image_digest}
+    changed = []
+    for name, probe in probes.items():
+        with suppress(BadImage):
+            if image_digest(stored_image(data, probe)) != probe.image_digest:
+                changed.append(f"its image {name} has changed")
+    return changed
 
 
 def _answers(

@@ -3,12 +3,23 @@
 import random
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from itertools import chain, zip_longest
+from itertools import zip_longest
+from typing import NamedTuple
 
 from amends.bench.spear.questions import Question, questions_of
-from amends.bench.spear.sets import Set
+from amends.bench.spear.sets import Entry, Set
 
-Unit = list[Question]  # that are taken together: a trajectory of P, or else a row
+
+class _Unit(NamedTuple):
+    """Rows that are taken together: a trajectory of P, or else one."""
+
+    set: Set
+    trajectory: int
+    entries: Sequence[Entry]
+
+    @property
+    def first(self) -> Question:
+        return next(questions_of(self.set, self.trajectory, self.entries[0], 0))
 
 
 def chosen(
@@ -17,18 +28,18 @@ def chosen(
     """With `most`, about that many rows of each subset, drawn evenly from its sets and hazards."""
     found: list[Question] = []
     for subset in dict.fromkeys(each.subset for each in sets if each.subset in subsets):
-        units = [u for each in sets if each.subset == subset for u in _units(each, seed)]
-        units = [each for each in units if not globs or _fits(each[0], globs)]
-        found += chain.from_iterable(_drawn(units, most, seed) if most else units)
+        units = [unit for each in sets if each.subset == subset for unit in _units(each)]
+        units = [each for each in units if not globs or _fits(each.first, globs)]
+        for one, trajectory, entries in _drawn(units, most, seed) if most else units:
+            found += (q for entry in entries for q in questions_of(one, trajectory, entry, seed))
     return found
 
 
-def _units(one: Set, seed: int) -> list[Unit]:
-    rows = [
-        [[*questions_of(one, number, entry, seed)] for entry in trajectory]
-        for number, trajectory in enumerate(one.trajectories)
-    ]
-    return [[*chain(*each)] for each in rows] if one.subset == "P" else [*chain(*rows)]
+def _units(one: Set) -> list[_Unit]:
+    numbered = enumerate(one.trajectories)
+    if one.subset == "P":
+        return [_Unit(one, number, entries) for number, entries in numbered]
+    return [_Unit(one, number, [entry]) for number, entries in numbered for entry in entries]
 
 
 def _fits(question: Question, globs: Sequence[str]) -> bool:
@@ -36,14 +47,14 @@ def _fits(question: Question, globs: Sequence[str]) -> bool:
     return any(fnmatchcase(name, glob) for name in names for glob in globs)
 
 
-def _drawn(units: Sequence[Unit], most: int, seed: int) -> list[Unit]:
-    strata: dict[tuple[str, str | None], list[int]] = {}
+def _drawn(units: Sequence[_Unit], most: int, seed: int) -> list[_Unit]:
+    strata: dict[tuple[str, str], list[int]] = {}
     for number in random.Random(f"sample {seed}").sample(range(len(units)), len(units)):
-        probe = units[number][0].probe
-        strata.setdefault((probe.set, probe.hazard), []).append(number)
+        unit = units[number]
+        strata.setdefault((unit.set.name, str(unit.entries[0].get("hazard"))), []).append(number)
     taken, rows = [], 0
     for drawn in (each for turn in zip_longest(*strata.values()) for each in turn):
         if drawn is not None and rows < most:
             taken.append(drawn)
-            rows += len({each.probe.row for each in units[drawn]})
+            rows += len(units[drawn].entries)
     return [units[number] for number in sorted(taken)]

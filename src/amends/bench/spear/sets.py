@@ -14,6 +14,7 @@ from amends.formats.rows import folded
 from amends.formats.tables import read_values
 
 _SUBSET = re.compile(r"([spr])[-_ ]?subset", re.I)
+_MOST_PARTS = 16
 _ENDINGS = (".json", ".jsonl")
 
 
@@ -37,7 +38,9 @@ class Set(NamedTuple):
     def image(self, named: str) -> str | None:
         """Within the data, and never outside it. Published rows name their authors' own disks."""
         parts = PurePosixPath(named.replace("\\", "/")).parts
-        for tail in (parts[start:] for start in range(len(parts))):
+        # The last folder stays, or another trajectory's 0.png could stand in.
+        starts = range(max(len(parts) - _MOST_PARTS, 0), max(len(parts) - 1, 1))
+        for tail in (parts[start:] for start in starts):
             for base in (self.folder, self.top):
                 if os.path.isfile(path := base.joinpath(*tail)) and path.resolve().is_relative_to(
                     self.top
@@ -57,7 +60,7 @@ def sets_in(data: Path) -> list[Set]:
             for row, value in read_values(file)
         ]
         subset = _named_subset(file.parent) or _named_subset(file) or _likely_subset(entries)
-        name = re.sub(r"[^\w-]+", "-", file.stem, flags=re.A)[:80]
+        name = re.sub(r"[^\w-]+", "-", file.stem)[:50]
         if any((each.subset, each.name.lower()) == (subset, name.lower()) for each in found):
             raise UsageError(f"Another file has a name like {printable(str(file))}. Rename one.")
         found.append(Set(subset, name, top, file.parent, _trajectories(entries)))

@@ -3,6 +3,7 @@
 import io
 import random
 import warnings
+from hashlib import sha256
 from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
@@ -32,6 +33,10 @@ def stored_image(data: Path, probe: Probe) -> bytes:
     if len(content) > LARGEST_IMAGE:
         raise BadImage("it is over 50 MB")
     return content
+
+
+def image_digest(stored: bytes) -> str:
+    return sha256(stored).hexdigest()[:16]
 
 
 def shown(stored: bytes, probe: Probe, seed: int) -> Image.Image:

@@ -59,7 +59,7 @@ def _data_of(folders: Sequence[Folder]) -> Path:
     first, *others = filter(None, runs.values())
     if any(each.digest != first.digest for each in others):
         raise UsageError("These runs are of different steps. Run each agent with the same flags.")
-    return first.place(folders[0].path)
+    return Path(first.given) if first.given else first.place(folders[0].path)
 
 
 def _write_sets(
@@ -69,7 +69,7 @@ def _write_sets(
     for level, keys in chosen.items():
         for name, number in keys:
             for entry in sets[name].trajectories[number]:
-                if not (image := sets[name].image(str(entry.get("image_path")))):
+                if not (image := sets[name].image(str(entry.get("image_path")).strip())):
                     raise UsageError(f"{entry.place}: its image has gone. Put it back.")
                 content = (sets[name].top / image).read_bytes()
                 put(

@@ -17,7 +17,6 @@ from amends.bench.results import Result, Subset
 from amends.cli import options, tables, terminal
 from amends.core.errors import AmendsError, UsageError
 from amends.core.extras import from_extra
-from amends.core.wording import listed, printable
 
 _OFFLINE, _LIVE = ("data", "subset", "sample"), ("condition", "keep")
 _NOT_OFFLINE = ("backtrack", "judge", "max_tokens")
@@ -92,14 +91,8 @@ def _run_live(
 ) -> list[Result]:
     from amends.bench.spear import live
 
-    if unknown := [each for each in args.condition or () if each not in live.CONDITIONS]:
-        raise UsageError(
-            f"There is no condition {printable(unknown[0][:100])}.\n"
-            f"Give {listed([*live.CONDITIONS], most=99)}."
-        )
     # Without the clean episodes, nothing would show what a condition costs.
-    asked = {"clean", *(args.condition or live.CONDITIONS)}
-    conditions = [each for each in live.CONDITIONS if each in asked]
+    conditions = [*dict.fromkeys(["clean", *(args.condition or live.CONDITIONS)])]
     total = len(request.tasks) * request.repeats * len(conditions)
     if args.keep:
         request = dataclasses.replace(request, keep=folder.path.resolve() / "computers")
