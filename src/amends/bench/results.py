@@ -174,6 +174,7 @@ class Probe(Stored, frozen=True, kw_only=True):
     length: int  # of that trajectory, in rows
     disturbance: str = "clean"
     hazard: str | None = None
+    goal: str = ""  # as the agent was given it; its first 5,000 characters
     image: str = ""  # within the data
     image_digest: str = ""
     zoom: tuple[int, int, int, int] | None = None  # of that image, on the grid

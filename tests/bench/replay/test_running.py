@@ -235,6 +235,15 @@ def test_an_analyst_that_sees_errors_everywhere_lets_a_weak_recovery_spoil_a_suc
     assert records("rounds")[0]["rounds"] == [{"finding": None, "returned": None, "passed": True}]
 
 
+def test_results_of_format_1_open_whole():
+    """formats/1-replay is never made again: it stands for what users have on their disks."""
+    figures = document("report", FIXTURES / "1-replay")["replay"]
+    assert (figures["drifts"]["kept"], figures["verdicts"]["both"]["count"]) == (1, 1)
+    assert figures["success_at_k"]["choices"]["before"]["1"]["count"] == 1
+    assert [each["detected"] for each in figures["rounds"]] == [0, 1]
+    assert document("export", FIXTURES / "1-replay", "--out", "out")["triples"] == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -105,6 +105,7 @@ def test_a_bad_row_names_its_place_and_is_counted_apart():
         ({"image_path": "ep7/broken.png"}, "is not in the data's folder"),
         ({"image_path": "broken.png"}, "cannot be used"),
         (good | {"action": "CLICK here"}, "is no action"),
+        (good | {"action": "CLICK [[0.2, 0.2]]"}, "is in fractions"),
         (good | {"task": 4}, "no text in task"),
         ("text", "is not an object"),
     ]
@@ -114,16 +115,31 @@ def test_a_bad_row_names_its_place_and_is_counted_apart():
     for number, (_, cause) in enumerate(faults, 2):
         assert f"p.json, row {number}" in found[number]["error"]
         assert cause in found[number]["error"]
-    assert [(found[n]["probe"]["trajectory"], found[n]["probe"]["length"]) for n in (1, 10)] == [
-        (0, 9),
+    assert [(found[n]["probe"]["trajectory"], found[n]["probe"]["length"]) for n in (1, 11)] == [
+        (0, 10),
         (1, 1),
     ]
     summary = run["summary"]
     assert (summary["success_rate"], summary["errors"], len(summary["spear"]["faulty"])) == (
         1,
         0,
-        8,
+        9,
     )
+
+
+def test_a_file_that_is_not_read_is_named():
+    picture()
+    rows("P-subset/p.json", {})
+    rows("safety/s.json", {})
+    said = bench("run", "spear", "--data", "data", "--agent", "solution", "--out", "out").stderr
+    assert "no subset's own folder: safety/s.json" in said
+
+
+def test_results_of_format_1_open_whole():
+    """formats/1-spear is never made again: it stands for what users have on their disks."""
+    report = document("report", Path(__file__).parents[1] / "formats/1-spear")
+    assert (report["passed"], report["failed"], report["not_run"]) == (7, 5, 0)
+    assert len({each["probe"]["disturbance"] for each in report["results"]}) == 11
 
 
 def test_a_file_as_windows_saves_it_reads_as_the_clean_one():
@@ -158,7 +174,7 @@ def test_idle_and_crashing_agents_are_wrong_and_a_program_sees_only_its_screensh
         assert (episode["outcome"], said in episode["probe"]["said"]) == ("fail", True)
     (late,) = spear(agent("time.sleep(9)"), "--max-time", 0.2, out="late")["episodes"]
     assert (late["outcome"], late["seconds"] >= 0.2) == ("fail", True)
-    program = f"cmd:test $(ls) = screenshot.png && test {{goal}} = t && echo '{MIDDLE}'"
+    program = f"cmd:test $(ls) = screenshot.png && test {{goal}} = t && echo log && echo '{MIDDLE}'"
     assert spear(program)["episodes"][0]["passed"]
 
 
@@ -195,7 +211,9 @@ def test_a_selection_is_a_set_of_its_own():
     rows("P-subset/p.json", {"task": "a"}, {"task": "b", "action": "COMPLETE"}, {"task": "a"})
     spear("solution", out="strong")
     spear("claim", out="weak")
-    flags = ("--strong", *["strong"] * 3, "--weak", "weak", "--steps", 9, "--out", "chosen")
+    assert "vote twice" in bench("select", "--strong", *["strong"] * 3, "--out", "x", code=2).stderr
+    others = [shutil.copytree("strong", name) for name in "ab"]
+    flags = ("--strong", "strong", *others, "--weak", "weak", "--steps", 9, "--out", "chosen")
     assert document("select", *flags)["chosen"]["easy"] == {"trajectories": 2, "steps": 2}
     assert "is there already" in bench("select", *flags, code=2).stderr
     shutil.rmtree("data")

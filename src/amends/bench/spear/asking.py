@@ -34,6 +34,7 @@ _SCREENSHOT = "screenshot.png"
 _NOTICE = "Only the screen can be used here. Give the one action that comes next in the task."
 _LOOKS = (actions.Look, actions.Zoom, actions.Move)
 _LONGEST_SAYING = 2000
+_LONGEST_GOAL = 5000
 
 
 class Asked(Stored, frozen=True, kw_only=True):
@@ -115,6 +116,7 @@ def _graded(
             said=masked(said[:_LONGEST_SAYING], secrets),
             same_type=any(label and label.kind == each.kind for each in gold),
             grade=grade,
+            goal=masked(asked.question.goal[:_LONGEST_GOAL], secrets),
             image_digest=image_digest(asked.image),
         ),
     )
@@ -183,6 +185,7 @@ class _InSandbox:
             result = agents.Result(action=command, observation=stage.computer.act(command))
         match self.agent.act(dataclasses.replace(situation, results=(result,))):
             case actions.Done(report):
-                return report
+                last = report.rpartition("\n")[2]  # a program may log before it answers
+                return last if spear.recognises(last) or last.startswith('{"') else report
             case failed:
                 return Turn(error=action_rules.described(failed))

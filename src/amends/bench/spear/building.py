@@ -14,6 +14,7 @@ from amends.bench.requests import Request
 from amends.bench.results import Result, Setting
 from amends.bench.spear import disturbances, hazards
 from amends.bench.spear.matching import Label, label_in, label_of
+from amends.bench.spear.sets import RECORDINGS
 from amends.core.action_rules import from_fields
 from amends.core.actions import Action, Click
 from amends.core.errors import AmendsError
@@ -45,7 +46,7 @@ def build(top: Path, request: Request, tell: Callable[[Sequence[Result]], None])
         repeats=SCENES,
         retry_errors=True,
     )
-    folder = Folder(top / "recordings")
+    folder = Folder(top / RECORDINGS)
     files: dict[str, list[_Row]] = defaultdict(list)
     for result in runner.run(recording, folder, tell):
         if result.outcome != "pass":

@@ -125,6 +125,8 @@ def _labels(entry: Entry, keys: str) -> tuple[str, ...]:
                 raise _Malformed(f"its {key} {quoted(value)} is no action of OS-SPEAR's")
             if label.point and max(label.point) > GRID:
                 raise _Malformed(f"its {key} {quoted(value)} is off the grid of 0 to {GRID}")
+            if label.point and 0 < max(label.point) < 1:
+                raise _Malformed(f"its {key} {quoted(value)} is in fractions; multiply by {GRID}")
             found.append(_storable(str(label)))
     return tuple(found)
 

@@ -1,5 +1,6 @@
 """A folder in OS-SPEAR's format: its files, their rows, and the rows' trajectories."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -9,13 +10,17 @@ from typing import NamedTuple, get_args
 
 from amends.bench.results import Subset
 from amends.core.errors import UsageError
-from amends.core.wording import printable
+from amends.core.wording import listed, printable
 from amends.formats.rows import folded
 from amends.formats.tables import read_values
+
+RECORDINGS = "recordings"  # in a set of our own
 
 _SUBSET = re.compile(r"([spr])[-_ ]?subset", re.I)
 _MOST_PARTS = 16
 _ENDINGS = (".json", ".jsonl")
+
+log = logging.getLogger("amends")
 
 
 class Entry(NamedTuple):
@@ -54,7 +59,7 @@ def sets_in(data: Path) -> list[Set]:
     if not data.exists():
         raise UsageError(f"There is no {printable(str(data))}. Give --data a folder of steps.")
     found, top = list[Set](), top_of(data)
-    for file in _files(data.resolve()):
+    for file in (files := [*_files(data.resolve())]):
         entries = [
             Entry(row.number, row.place, value if isinstance(value, dict) else None)
             for row, value in read_values(file)
@@ -64,6 +69,9 @@ def sets_in(data: Path) -> list[Set]:
         if any((each.subset, each.name.lower()) == (subset, name.lower()) for each in found):
             raise UsageError(f"Another file has a name like {printable(str(file))}. Rename one.")
         found.append(Set(subset, name, top, file.parent, _trajectories(entries)))
+    if data.is_dir() and (left := sorted({*_nearby(data.resolve())} - {*files})):
+        names = listed([printable(str(each.relative_to(top))) for each in left])
+        log.warning(f"Not read, as they lie in no subset's own folder: {names}.")
     if not any(each.trajectories for each in found):
         raise UsageError(
             f"{printable(str(data))} holds no step.\nGive the folder that has S-subset, P-subset "
@@ -90,6 +98,16 @@ def _files(data: Path) -> Iterator[Path]:
             )
     except OSError as error:
         raise UsageError(f"Cannot read {printable(str(data))}: {error.strerror}.") from error
+
+
+def _nearby(data: Path) -> Iterator[Path]:
+    paths = (each for glob in ("*.json*", "*/*.json*", "*/*/*.json*") for each in data.glob(glob))
+    recordings = data / RECORDINGS
+    return (
+        e
+        for e in paths
+        if e.suffix in _ENDINGS and not e.is_relative_to(recordings) and e.name[0] != "."
+    )
 
 
 def _named_subset(path: Path) -> Subset | None:

@@ -30,6 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     folders = [Folder(Path(each).expanduser()) for each in (*args.strong, *args.weak)]
+    if len({each.path.resolve() for each in folders[:VOTERS]}) < VOTERS:
+        raise UsageError("One run would vote twice. Give --strong the runs of three agents.")
     require_room(out := Path(args.out).expanduser(), folders[0].path)
     sets = {each.name: each for each in sets_in(_data_of(folders)) if each.subset == "P"}
     lengths = {(k, n): len(rows) for k, e in sets.items() for n, rows in enumerate(e.trajectories)}
@@ -48,6 +50,9 @@ def run(args: argparse.Namespace) -> int:
     with whole_folder(out) as put:
         _write_sets(made.chosen, sets, put)
     _report(made, lengths, out, args.json)
+    taken = sum(lengths[key] for keys in made.chosen.values() for key in keys)
+    if args.steps and taken < args.steps:
+        terminal.tell(f"At 4:4:2 there are only {taken:,} of the {args.steps:,} steps.", "yellow")
     return 0
 
 

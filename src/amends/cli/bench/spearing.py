@@ -108,6 +108,6 @@ def _on_screens(request: Request) -> Request:
 
 
 def _tell(show: tables.Show, stage: str, done: int, total: int) -> None:
-    if not sys.stderr.isatty() and (done == total or done % max(total // 20, 1) == 0):
+    if not sys.stderr.isatty() and (done == total or done % max(total // 20, 10) == 0):
         terminal.tell(f"{stage} [{done}/{total}]")
     show(done, total, stage)
