@@ -67,12 +67,13 @@ def main(args: argparse.Namespace, out: Path) -> list[str]:
         jobs = 16 if name == "SlowAndWordy" else args.jobs  # it mostly sleeps
         agent = f"py:{os.path.relpath(AGENTS)}:{name}"
         bench("run", "spear", "--agent", agent, *shared, "--jobs", jobs, "--out", out / name)
-    reports = bench("report", *(out / each for each in names), "--html", args.html)["agents"]
-    by_name = {each["boundary"]["model"][0].rpartition(":")[2]: each for each in reports}
+    report = bench("report", *(out / each for each in names), "--html", args.html)
+    by_name = {each["boundary"]["model"][0].rpartition(":")[2]: each for each in report["agents"]}
     scores = {name: by_name[name]["spear"] for name in names}
     print_table(scores)
     print(f"The ranking is in {args.html}.")
     errors = [f"{name}: {e['errors']} errors" for name, e in by_name.items() if e["errors"]]
+    errors += ["The runs are not of the same steps."] * (not report["same_data"])
     return errors + [each for name in WEAK for each in misses(name, scores[name], scores[SOUND])]
 
 
