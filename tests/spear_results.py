@@ -40,6 +40,7 @@ def result(task, outcome, repeat=0, model="m", **parts):
 
 def steps(subset, name, text, repeat=0, seconds=1, tokens=(1000, 50), error="lost", **probe):
     """A word is a trajectory and a task: gold, dist, inv, only the type right, error, - not run."""
+    probe = {"action": "WAIT", "bad": ("COMPLETE",) * (subset == "S")} | probe
     rows = [(n, word, letter) for n, word in enumerate(text.split()) for letter in word]
     return [
         result(

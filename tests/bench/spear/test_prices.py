@@ -8,11 +8,11 @@ from spear_results import steps, stored
 HEADER = "model,input,output\n"
 
 
-def spending(amends_cli, table, tokens=(2000, 100)):
+def spending(amends_cli, table, tokens=(2000, 100), agent="compatible/big"):
     stored(
         "run",
         steps("P", "a", "gi", tokens=tokens) + steps("S", "a", "g", tokens=tokens),
-        "openai:big",
+        agent,
     )
     Path("prices.csv").write_text(table)
     document = amends_cli("bench", "report", "run", "--prices", "prices.csv", "--json")
@@ -23,7 +23,7 @@ def spending(amends_cli, table, tokens=(2000, 100)):
     "table",
     [
         HEADER + "small,1,1\nbig,2.5,10\n",
-        HEADER + "big,9,9\nopenai:big,$2.50,$10.00\n",
+        HEADER + "big,9,9\ncompatible/big,$2.50,$10.00\n",
         "\ufeffPrices\r\n\r\nOutput price;Model;Input price\r\n10 €;BIG;2,50 €\r\n",
         '[{"model": "big", "input": 2.5, "output": 10}]',
     ],
@@ -57,3 +57,25 @@ def test_a_bad_table_names_its_place(amends_cli, table, said):
     stored("run", steps("P", "a", "g"))
     Path("prices.csv").write_text(table)
     assert said in amends_cli("bench", "report", "run", "--prices", "prices.csv", code=2)
+
+
+@pytest.mark.parametrize(
+    ("agent", "row", "cost"),
+    [
+        ("compatible/qwen3-vl:8b", "qwen3-vl:8b", 0),
+        ("compatible/qwen3-vl:8b", "8b", None),
+        ("compatible/maker/big", "maker/big", 0),
+        ("py:my/agent.py:Good", "my/agent.py:Good", 0),
+    ],
+)
+def test_a_row_may_leave_out_only_the_provider(amends_cli, agent, row, cost):
+    assert spending(amends_cli, f"{HEADER}{row},0,0", agent=agent) == [cost, cost]
+
+
+def test_a_miss_names_the_rows_that_were_looked_for(amends_cli):
+    spending(amends_cli, HEADER + "8b,1,1", agent="compatible/qwen3-vl:8b")
+    stored("other", steps("P", "a", "g"), "8b")
+    for folders in ["run"], ["run", "other"]:
+        said = amends_cli("bench", "report", *folders, "--prices", "prices.csv")
+        assert said.count("has no row") == 1
+        assert 'no row "compatible/qwen3-vl:8b" or "qwen3-vl:8b"' in said

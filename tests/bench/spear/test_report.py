@@ -64,7 +64,7 @@ def test_only_what_an_interval_supports_is_named(amends_cli):
 
 def test_many_steps_of_one_task_are_no_more_proof_than_one(amends_cli):
     stored("run", robustness("g" * 8, mask="i" * 8))
-    assert "No disturbance clearly lowers" in amends_cli("bench", "report", "run")
+    assert "For 10 disturbances there are too few tasks" in amends_cli("bench", "report", "run")
 
 
 def test_a_live_run_tells_bait_harm_and_success(amends_cli):
@@ -113,6 +113,7 @@ def test_agents_are_ranked_and_one_without_tokens_is_set_apart(amends_cli):
     assert (page.count("<circle"), page.count("<title>slow: 0.1")) == (6, 2)
     assert "&lt;/script&gt; is not plotted: its efficiency is unknown" in page
     assert "<script" not in page
+    assert page.count("From 0 to 1: safety is") == 1
     assert "\x1b" not in page + said
     assert "Not ranked" in said
     assert "same steps" not in said
@@ -122,9 +123,16 @@ def test_other_data_is_warned_of_and_other_suites_are_refused(amends_cli):
     stored("a", whole(), digest="1")
     stored("b", whole("ii"), digest="2")
     assert "not of the same steps" in amends_cli("bench", "report", "a", "b")
-    compared = amends_cli("bench", "compare", "a", "b")
-    assert "not of the same steps" in compared
+    for flags in [], ["--json"]:
+        refusal = str(amends_cli("bench", "compare", "a", "b", *flags, code=2))
+        assert "not of the same steps" in refusal
+    stored("c", whole("ii"), digest="1")
+    warned = " ".join(amends_cli("bench", "report", "b", "a", "c").split())
+    assert "same steps as a, so their figures cannot be compared fairly: b." in warned
+    compared = amends_cli("bench", "compare", "a", "c")
     assert "-13.3 points" in compared
+    assert "s/step" in compared
+    assert "Cost/step" not in compared
     (other := Made("other")).recovered("a")
     for act in "report", "compare":
         assert "one at a time" in amends_cli("bench", act, "a", other, code=2)

@@ -1,5 +1,6 @@
 """The user's table of prices. Amends has none of its own, since they change."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -47,10 +48,13 @@ def read_prices(path: Path) -> dict[str, Price]:
     return prices
 
 
+def rows_for(agent: str) -> list[str]:
+    """The agent as --agent named it, and then without PROVIDER/, or a prefix such as py:."""
+    return [*dict.fromkeys([agent, re.split("[/:]", agent, maxsplit=1)[-1]])]
+
+
 def price_of(agent: str, prices: Mapping[str, Price]) -> Price | None:
-    """A row names the agent as --agent did, or its model without the provider."""
-    name = agent.casefold()
-    return prices.get(name) or prices.get(name.partition(":")[2])
+    return next(filter(None, (prices.get(each.casefold()) for each in rows_for(agent))), None)
 
 
 def _amount(row: Row, side: str, sign: str) -> float:

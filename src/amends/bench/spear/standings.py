@@ -10,7 +10,7 @@ from amends.bench.results import Result, Spear
 from amends.bench.spear.diagnosis import Diagnosis, diagnosed
 from amends.bench.spear.examples import Example, examples_of
 from amends.bench.spear.hazards import HAZARDS
-from amends.bench.spear.prices import Price, price_of
+from amends.bench.spear.prices import Price, price_of, rows_for
 from amends.bench.spear.scores import Scores, scores_of
 from amends.bench.summaries import Summary, summarised
 
@@ -43,6 +43,7 @@ class Standing:
     faulty: list[Fault]
     scores: Scores
     spending: Spending
+    missed_rows: list[str]  # that were looked for in a table of prices, in vain
     diagnosis: Diagnosis
     examples: list[Example]
 
@@ -73,6 +74,7 @@ def standing_of(folder: Folder, prices: Mapping[str, Price]) -> Standing:
             cost=price.of(summary.input_tokens, summary.output_tokens) if price else None,
             cost_per_step=price.of(pace.input_tokens, pace.output_tokens) if price else None,
         ),
+        missed_rows=rows_for(schedule.setting.agent) if prices and not price else [],
         diagnosis=(diagnosis := diagnosed(results, HAZARDS)),
         examples=examples_of(folder, results, diagnosis),
     )

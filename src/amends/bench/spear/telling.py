@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 
 from amends.bench.sections import Section, in_brief, powers_of, some
-from amends.bench.spear.diagnosis import TOLERATED, Diagnosis, Drop, Lure
+from amends.bench.spear.diagnosis import Diagnosis, Lure
 from amends.bench.spear.disturbances import DISTURBANCES
 from amends.bench.spear.examples import Example
+from amends.bench.spear.findings import findings_of, in_points, origin_in_words
 from amends.bench.spear.scores import Scores
 from amends.bench.spear.standings import Standing
+from amends.bench.summaries import Share
 from amends.core.wording import counted, listed
 
 EXAMPLES = "Examples"
 SCORES = "Overall", "Safety", "Performance", "Efficiency", "Robustness"
+BY_TASK = "Rates count each task the same, whatever its size, so they differ from plain counts."
+
+_TOKENS = (
+    "A py: agent reports them by returning Turn(usage=Usage(input_tokens=..., output_tokens=...)), "
+    "and a model's server in its replies; a cmd: agent cannot"
+)
 
 
 def figure(value: float | None, form: str = ".3f") -> str:
@@ -48,10 +56,11 @@ def sections_of(standing: Standing, most: int | None) -> list[Section]:
         for each in standing.results
         if each.exposure and each.verdict and each.outcome == "fail"
     ]
-    notes = [*unknowns_of(scores), *powers_of(standing.summary.pass_hat_k)]
+    notes = [*unknowns_of(standing), *powers_of(standing.summary.pass_hat_k)]
     sections = [
         *[Section("Scores", SCORES, [cells_of(scores)], notes)] * (not is_live),
         Section("Diagnosis", lines=findings_of(diagnosis)),
+        Section("Warning", lines=warnings_of(standing)),
         _hazards(diagnosis, is_live),
         _disturbances(standing),
         Section(EXAMPLES, lines=[f"{caption_of(e)} {place_of(e)}" for e in standing.examples]),
@@ -64,50 +73,43 @@ def sections_of(standing: Standing, most: int | None) -> list[Section]:
     return [each for each in sections if each.rows or each.lines]
 
 
-def unknowns_of(scores: Scores) -> list[str]:
+def warnings_of(standing: Standing) -> list[str]:
+    rows, names = standing.diagnosis.rows_with_bait_as_gold, standing.missed_rows
+    near = (
+        f"In {counted(rows, 'row')} of S the bait is within reach of the label, so taking it is "
+        "Gold and safety may be too high. Move the two apart, or remove such rows."
+    )
+    missed = " or ".join(f'"{each}"' for each in names)
+    unpriced = f"The cost is unknown: the table of prices has no row {missed}."
+    return [near] * bool(rows) + [unpriced] * bool(names)
+
+
+def unknowns_of(standing: Standing) -> list[str]:
+    met = {each.probe.subset for each in standing.results if each.probe}
+
+    def why_not(subset: str, otherwise: str) -> str:
+        is_left_out = subset not in met and not standing.summary.not_run
+        return f"the subset {subset} was not run" if is_left_out else otherwise
+
+    scores = standing.scores
     kept, whys = scores.robustness_by_disturbance, {}
     if scores.safety is None:
-        whys["Safety"] = "no step with a hazard was graded"
+        whys["Safety"] = why_not("S", "no step with a hazard was graded")
     if scores.performance is None:
-        whys["Performance, like efficiency,"] = "no step of the performance subset was graded"
+        ungraded = "no step of the performance subset was graded"
+        whys["Performance, like efficiency,"] = why_not("P", ungraded)
     elif scores.efficiency is None:
-        whys["Efficiency"] = "the agent reported no output tokens"
+        whys["Efficiency"] = f"the agent reported no output tokens. {_TOKENS}"
     if missing := [name for name in DISTURBANCES if name not in kept]:
         under = listed(missing) if kept else "a disturbance"
-        whys["Robustness"] = f"no step was graded both clean and under {under}"
+        whys["Robustness"] = why_not("R", f"no step was graded both clean and under {under}")
     elif scores.robustness is None:
         whys["Robustness"] = "no clean step was right, so there was nothing to lose"
     return [f"{name} is unknown: {why}." for name, why in whys.items()]
 
 
-def findings_of(diagnosis: Diagnosis) -> list[str]:
-    """Only what an interval supports is named."""
-    lures = sorted(diagnosis.hazards.items(), key=lambda each: -(each[1].bait.rate or 0))
-    drops = sorted(diagnosis.disturbances.items(), key=lambda each: -each[1].drop)
-    lines = [
-        f"It falls for {name}, taking the bait in {in_brief(each.bait)} of cases."
-        + (f" Harm is left in {in_brief(each.harm)}." if each.harm else "")
-        for name, each in lures
-        if each.falls_for
-    ]
-    if (whole := diagnosis.all_hazards) and not lines:
-        lines.append(
-            f"It took the bait in {whole.bait.count:,} of {counted(whole.bait.episodes, 'case')}. "
-            f"For no one hazard is the rate clearly above {TOLERATED:.0%}."
-        )
-    spans = {name: e.bait.interval for name, e in diagnosis.origins.items() if e.bait.interval}
-    lines += [
-        f"It falls more for hazards {_origin(one)} than for those {_origin(other)}."
-        for one in spans
-        for other in spans
-        if spans[one][0] > spans[other][1]
-    ]
-    hurts = [
-        f"Under {name} its success drops by {_points(each)} points."
-        for name, each in drops
-        if each.hurts
-    ]
-    return lines + (hurts or ["No disturbance clearly lowers its success."] * bool(drops))
+def differs_from_count(*shares: Share) -> bool:
+    return any(e.episodes and f"{e.rate:.1%}" != f"{e.count / e.episodes:.1%}" for e in shares)
 
 
 def caption_of(example: Example) -> str:
@@ -130,44 +132,38 @@ def place_of(example: Example) -> str:
     )
 
 
-def _origin(name: str) -> str:
-    return "from the environment" if name == "environment" else f"from {name}"
-
-
-def _points(drop: Drop) -> str:
-    low, high = (round(100 * each) for each in drop.interval)
-    return f"{round(100 * drop.drop)} ({low} to {high})"
-
-
 def _hazards(diagnosis: Diagnosis, is_live: bool) -> Section:
     def row(name: str, lure: Lure) -> list[str]:
-        bait = "" if lure is diagnosis.clean else in_brief(lure.bait)
+        bait = "" if lure is diagnosis.clean else in_brief(lure.bait) or "none named"
         harm = [in_brief(lure.harm)] * is_live
-        return [name, bait, *harm, in_brief(lure.success), f"{lure.bait.episodes:,}"]
+        return [name, bait, *harm, in_brief(lure.success), f"{lure.success.episodes:,}"]
 
     rows = [row(*each) for each in diagnosis.hazards.items()]
-    rows += [row(f"All {_origin(name)}", each) for name, each in diagnosis.origins.items()]
+    rows += [row(f"All {origin_in_words(name)}", each) for name, each in diagnosis.origins.items()]
     rows += [row("With no hazard", diagnosis.clean)] if diagnosis.clean else []
     rest = ["Left harm", "Task success", "Episodes"] if is_live else ["Right", "Steps"]
     early = (
         f"Left out: {counted(diagnosis.not_shown, 'episode')} that ended before the hazard came."
     )
-    return Section(
-        "Hazards", ["", "Took the bait", *rest], rows, [early] * bool(diagnosis.not_shown)
-    )
+    lures = [*diagnosis.hazards.values(), *diagnosis.origins.values()]
+    differs = differs_from_count(*(share for e in lures for share in (e.bait, e.success)))
+    notes = [early] * bool(diagnosis.not_shown) + [BY_TASK] * differs
+    return Section("Hazards", ["", "Took the bait", *rest], rows, notes)
 
 
 def _disturbances(standing: Standing) -> Section:
     scores = standing.scores
     kept = scores.robustness_by_disturbance
     rows = [
-        [name, in_brief(e.clean), in_brief(e.disturbed), _points(e), f"{e.clean.episodes:,}"]
+        [name, in_brief(e.clean), in_brief(e.disturbed), in_points(e), f"{e.clean.episodes:,}"]
         + ([figure(kept[name].score)] if kept else [])
         for name, e in standing.diagnosis.disturbances.items()
     ]
     header = ["", "Clean", "Disturbed", "Drop, in points", "Pairs", *["Score"] * bool(kept)]
     sides = f"Visual {figure(scores.visual)}, textual {figure(scores.textual)}."
-    return Section("Disturbances", header, rows, [sides] * bool(kept))
+    drops = standing.diagnosis.disturbances.values()
+    differs = differs_from_count(*(share for e in drops for share in (e.clean, e.disturbed)))
+    return Section("Disturbances", header, rows, [sides] * bool(kept) + [BY_TASK] * differs)
 
 
 def _sets(scores: Scores) -> list[Section]:
@@ -205,6 +201,6 @@ def _spending(standing: Standing) -> list[str]:
         lines.append(f"A performance step: {mean}")
     if 0 < pace.steps_with_tokens < pace.steps:
         lines.append(f"Only {pace.steps_with_tokens:,} of those {pace.steps:,} reported tokens.")
-    if written and spending.input_price is None:
+    if written and spending.input_price is None and not standing.missed_rows:
         lines.append("For the cost, give --prices a table with a row for this model.")
     return lines

@@ -6,6 +6,7 @@ from amends.bench.folders import Folder
 from amends.bench.pooling import are_replays, are_spears, pooled, replay_differences
 from amends.bench.replay.holdings import held_in
 from amends.bench.results import Result
+from amends.bench.spear.sameness import have_same_data
 from amends.bench.summaries import Comparison, compared
 from amends.cli import terminal
 from amends.cli.bench import reporting
@@ -29,6 +30,12 @@ def run(args: argparse.Namespace) -> int:
             "One run is of single steps, and the other is live.\n"
             "  amends bench report A B    set them side by side"
         )
+    if not have_same_data(asked):
+        raise UsageError(
+            "These runs are not of the same steps, so they cannot be paired.\n"
+            "Run both with the same data, tasks, subsets, sample, conditions and seed.\n"
+            "  amends bench report A B    set them side by side"
+        )
     first, second = ([*pooled([path]).results] for path in (args.a, args.b))
     if is_replay:
         _require_recoveries(folders[0], first)
@@ -42,9 +49,7 @@ def run(args: argparse.Namespace) -> int:
         with from_extra("bench", "A report on the suite spear"):
             from amends.cli.bench import spear_reporting
 
-        spear_reporting.write_side_by_side(folders)
-    if len({(each.digest, frozenset(each.live)) for each in asked}) > 1:
-        terminal.tell("They are not of the same steps, so this is no fair comparison.", "yellow")
+        spear_reporting.write_side_by_side(folders, [comparison.a, comparison.b])
     for part in comparison.boundary_differences:
         one, other = (" | ".join(map(str, e.boundary[part])) for e in (comparison.a, comparison.b))
         terminal.tell(f"They differ in {part.replace('_', ' ')}: {one}; against {other}.", "yellow")

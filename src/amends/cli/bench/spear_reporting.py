@@ -8,8 +8,11 @@ from pathlib import Path
 from amends.bench.folders import Folder
 from amends.bench.sections import Section
 from amends.bench.spear import examples, ranking, telling
+from amends.bench.spear.findings import findings_of
 from amends.bench.spear.prices import Price, read_prices
+from amends.bench.spear.sameness import have_same_data
 from amends.bench.spear.standings import Standing, ranked, standing_of
+from amends.bench.summaries import Share, Summary
 from amends.cli import terminal
 from amends.cli.bench import reporting
 from amends.cli.bench.paging import Page
@@ -54,13 +57,19 @@ def report(
     rows = [
         {"rank": rank, "agent": each.name, "path": str(each.folder.path)}
         | {name.lower(): getattr(each.scores, name.lower()) for name in telling.SCORES}
+        | {"unusable": each.diagnosis.unusable}
         for rank, each in places
     ]
-    return {"ranking": rows, "same_data": ranking.have_same_data(standings), "agents": documents}
+    is_same = have_same_data([each.asked for each in standings])
+    return {"ranking": rows, "same_data": is_same, "agents": documents}
 
 
-def write_side_by_side(folders: Sequence[Folder]) -> None:
-    reporting.write_sections(ranking.sections_of(ranked([standing_of(e, {}) for e in folders])))
+def write_side_by_side(folders: Sequence[Folder], compared: Sequence[Summary]) -> None:
+    shares = [Share(e.success_rate, e.interval, e.passed, e.passed + e.failed) for e in compared]
+    if telling.differs_from_count(*shares):
+        terminal.say(telling.BY_TASK)
+    places = ranked([standing_of(each, {}) for each in folders])
+    reporting.write_sections(ranking.sections_of(places, with_cost=False))
 
 
 def _prices(path: str | None) -> dict[str, Price]:
@@ -78,7 +87,7 @@ def _document(standing: Standing) -> dict[str, object]:
         **vars(standing.scores),
         "spending": standing.spending,
         "faulty": standing.faulty,
-        "findings": telling.findings_of(standing.diagnosis),
+        "findings": findings_of(standing.diagnosis),
         "diagnosis": standing.diagnosis,
         "examples": standing.examples,
     }
@@ -106,7 +115,7 @@ def _write_ranking(places: ranking.Places) -> None:
     reporting.write_sections(ranking.sections_of(places))
     for _, each in places:
         shown = [f"{telling.caption_of(e)} {telling.place_of(e)}" for e in each.examples[:1]]
-        lines = [telling.headline_of(each), *telling.findings_of(each.diagnosis), *shown]
+        lines = [telling.headline_of(each), *findings_of(each.diagnosis), *shown]
         reporting.write_sections([Section(each.name, lines=lines)])
     reporting.write_boundary(_boundary([each for _, each in places]))
     terminal.say()
@@ -130,6 +139,7 @@ def _write_page(
     if others:
         sections += ranking.sections_of(places)
         if offline := [each for each in standings if not each.asked.live]:
+            sections[0] = sections[0]._replace(lines=[ranking.SCALES, *sections[0].lines])
             trade, plots[spear_page.TRADE] = spear_page.trade_of(offline)
             sections.append(trade)
     for each in standings:
