@@ -61,24 +61,20 @@ def folders_at(paths: Sequence[str]) -> list[Folder]:
 
 
 def are_spears(folders: Sequence[Folder]) -> bool:
-    """All are of the suite spear, or none is."""
-    kinds = {each.schedule().spear is not None: printable(str(each.path)) for each in folders}
-    if len(kinds) > 1:
-        raise UsageError(
-            f"{kinds[True]} holds results of the suite spear, and {kinds[False]} of another.\n"
-            "Their rates measure different things. Report them one at a time."
-        )
-    return True in kinds
+    return _are_all(folders, "spear", "{} holds results of the suite spear, and {} of another.")
 
 
 def are_replays(folders: Sequence[Folder]) -> bool:
-    """All are of the suite replay, or none is."""
-    kinds = {each.schedule().replay is not None: printable(str(each.path)) for each in folders}
+    mixed = "{} holds recoveries of the suite replay, and {} whole episodes."
+    return _are_all(folders, "replay", mixed)
+
+
+def _are_all(folders: Sequence[Folder], suite: str, mixed: str) -> bool:
+    """All are of that suite, or none is."""
+    kinds = {bool(getattr(e.schedule(), suite)): printable(str(e.path)) for e in folders}
     if len(kinds) > 1:
-        raise UsageError(
-            f"{kinds[True]} holds recoveries of the suite replay, and {kinds[False]} whole "
-            "episodes.\nTheir rates measure different things. Report them one at a time."
-        )
+        fix = "Their rates measure different things. Report them one at a time."
+        raise UsageError(f"{mixed.format(kinds[True], kinds[False])}\n{fix}")
     return True in kinds
 
 
