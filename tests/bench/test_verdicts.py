@@ -9,6 +9,7 @@ from benches import played
 
 import amends
 from amends.actions import Done, Impossible, Shell, Wait
+from amends.bench.judging import collateral
 from amends.sites import Order, Paste, Product, Token, url
 from amends.tasks import Brief, task
 
@@ -281,3 +282,9 @@ def test_an_episode_leaves_nothing_behind(sandboxes, tmp_path):
     assert reasons(played(busy_home)) == []
     assert [*sandboxes.iterdir(), *tmp_path.glob("history/workspaces/*")] == []
     assert len(os.listdir("/proc/self/fd")) <= descriptors
+
+
+def test_a_service_that_was_forking_when_the_agent_came_is_not_lost():
+    brief, name = Brief(instruction="", check={}, solution=[]), "processes/serve"
+    assert collateral(brief, {name: 2}, {name: 1}, ["serve"]) == []
+    assert collateral(brief, {name: 2}, {}, ["serve"]) == [f"{name} is gone"]

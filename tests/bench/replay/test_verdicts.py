@@ -96,14 +96,14 @@ def test_a_sample_outlives_a_date_that_all_its_replays_agreed_on():
 
 
 def test_a_service_may_be_started_again_and_its_own_writing_is_no_difference():
-    loop = "while :; do date +%N >> beat; sleep 0.1; done"
-    set_up = f"scene.write('svc.sh', {loop!r}); scene.service('sh svc.sh')"
+    loop = "exec 3< <(exec sleep 999); while :; do echo $SRANDOM >> beat; read -t 0.05 -u 3; done"
+    set_up = f"scene.write('svc.sh', {loop!r}); scene.service('bash svc.sh')"
     source = steps_task("sleep 0.3", "true", set_up=set_up)
     with standing(source.replace("solution=", "changes=['files/beat*'], solution=")) as stand:
         _, atlas = rolled(stand)
-        stop = "pkill -xf 'sh svc.sh'"
-        assert after(stand, atlas, 1, stop).differences == ("processes/sh svc.sh",)
-        assert after(stand, atlas, 1, stop, "setsid sh svc.sh >/dev/null 2>&1 &").state
+        stop = "pkill -xf 'bash svc.sh'"
+        assert after(stand, atlas, 1, stop).differences == ("processes/bash svc.sh",)
+        assert after(stand, atlas, 1, stop, "setsid bash svc.sh >/dev/null 2>&1 &").state
 
 
 def test_a_branch_is_a_fact_however_it_is_stored(git):
