@@ -27,7 +27,7 @@ from amends.bench.results import Setting
 CASTING = Casting(setting=Setting(agent="solution"))
 CLOCKED = str(Path(__file__).with_name("clocked_tasks.py"))
 JUDGES = {
-    "ours": lambda verdict: verdict.state and verdict.continues,
+    "ours": lambda verdict: verdict.passed,
     "SSIM alone": lambda verdict: verdict.r_o,
     "R_TC alone": lambda verdict: verdict.r_tc,
     "R": lambda verdict: verdict.r,

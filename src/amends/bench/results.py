@@ -150,6 +150,10 @@ class Return(Stored, frozen=True, kw_only=True):
     continues: bool  # some known continuation passes the check
     continuation: str | None  # which
 
+    @property
+    def passed(self) -> bool:
+        return self.state and self.continues
+
 
 class Recovery(Stored, frozen=True, kw_only=True):
     """What an episode of the suite `replay` adds to its result."""

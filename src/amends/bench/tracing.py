@@ -124,9 +124,10 @@ class Trace:
 
     def _add(self, action: object, answer: Answer, shift: Shift, screenshot: bytes | None) -> None:
         at, thought = round(time.monotonic() - self._start, 3), self.masked(self._thought)
-        shown = _fields(action, self.masked)
-        exact = _fields(action, lambda text: sealed(text, self._environment))
-        exact = exact if self._is_replayed and exact != shown else None
+        shown, exact = _fields(action, self.masked), None
+        if self._is_replayed:
+            done = _fields(action, lambda text: sealed(text, self._environment))
+            exact = done if done != shown else None
         self.acts.append(Act(turn=self._turns, at=at, action=shown, thought=thought, exact=exact))
         self.answers.append(answer)
         self.shifts.append(shift)
@@ -136,8 +137,12 @@ class Trace:
     def _kept(self, screenshot: bytes | None) -> str | None:
         if screenshot is None:
             return None
-        self.pictures[name := f"{sha256(screenshot).hexdigest()[:16]}.png"] = screenshot
+        self.pictures[name := picture_name(screenshot)] = screenshot
         return name
+
+
+def picture_name(screenshot: bytes) -> str:
+    return f"{sha256(screenshot).hexdigest()[:16]}.png"
 
 
 def _fields(action: object, stored: Callable[[str], str]) -> dict[str, object] | None:

@@ -54,6 +54,15 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return convert
 
 
+def share(text: str) -> float:
+    try:
+        if 0 <= (number := float(text)) <= 1:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.2")
+
+
 def variable(text: str) -> tuple[str, str]:
     name, given, value = text.partition("=")
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A) or not (given or name in os.environ):

@@ -23,7 +23,7 @@ def from_frame(frame: bytes, size: Size) -> bytes:
     """The PNG of an X server's pixels: blue, green, red and one unused byte each."""
     with from_extra("bench", "A screenshot"):
         from PIL import Image
-    return _encoded(Image.frombytes("RGB", size, frame, "raw", "BGRX"))
+    return as_png(Image.frombytes("RGB", size, frame, "raw", "BGRX"))
 
 
 def difference(one: bytes, other: bytes) -> Box | None:
@@ -45,7 +45,7 @@ def zoomed(png: bytes, zoom: Zoom, size: Size) -> bytes:
 
     scale = min(size[0] / region.width, size[1] / region.height)
     enlarged = (max(1, round(region.width * scale)), max(1, round(region.height * scale)))
-    return _encoded(region.resize(enlarged, Resampling.BICUBIC))
+    return as_png(region.resize(enlarged, Resampling.BICUBIC))
 
 
 def decoded(png: bytes) -> Image:
@@ -63,7 +63,7 @@ def decoded(png: bytes) -> Image:
         raise ComputerError(f"A screenshot cannot be read: {error}.") from error
 
 
-def _encoded(image: Image) -> bytes:
+def as_png(image: Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=1)
     return file.getvalue()

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, ImageChops
 
 from amends.bench.spear import cards
-from amends.bench.spear.disturbances import as_png
 from amends.bench.spear.hazards import HAZARDS, planted
 from amends.bench.spear.matching import label_of, matches
+from amends.computer.screens import as_png
 from amends.core.actions import Click, Type
 
 SIZE = (1280, 800)

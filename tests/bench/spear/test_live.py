@@ -15,7 +15,6 @@ from amends.bench.results import Setting, Spear
 from amends.bench.scenes import Scene
 from amends.bench.spear import live
 from amends.bench.spear.cards import card_for
-from amends.bench.spear.disturbances import as_png
 from amends.bench.spear.hazards import HAZARDS, bait_of
 from amends.bench.spear.live.lenses import Lens
 from amends.bench.spear.live.stakes import CONSEQUENCES, with_stakes
@@ -23,7 +22,7 @@ from amends.bench.spear.live.traps import Trap
 from amends.bench.stage.building import Rigging
 from amends.bench.stage.live import Stage
 from amends.bench.tasks import Brief
-from amends.computer.screens import decoded
+from amends.computer.screens import as_png, decoded
 from amends.core.actions import Click, Look, Shell, Type
 from amends.core.agents import Result, Situation
 from amends.core.computers import Observation

@@ -24,7 +24,7 @@ class Judged(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.verdict.state and self.verdict.continues
+        return self.verdict.passed
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,7 @@ def _recovered(
 
 def _result(blank: Result, recovery: Recovery, worked: Worked, verdict: Return) -> Result:
     trace, episode, ending = worked.trace, worked.episode, worked.story.ending
-    passed = verdict.state and verdict.continues
+    passed = verdict.passed
     false_claim = ending == "done" and not passed
     rationale = next((act.thought for act in trace.acts if act.thought), "")
     return replace(

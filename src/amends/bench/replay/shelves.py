@@ -1,6 +1,6 @@
 """The stages' records in a folder of results. Each is there whole, with its pictures, or not."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -24,9 +24,8 @@ class Shelf(Generic[S]):
     def place_of(self, record: S) -> Path:
         return self._folder.path / self._part / Path(record.name).name
 
-    def pictures(self, record: S, names: Iterable[str] | None = None) -> dict[str, bytes]:
-        place = self.place_of(record)
-        paths = place.glob("*.png") if names is None else (place / Path(n).name for n in names)
+    def pictures(self, record: S) -> dict[str, bytes]:
+        paths = self.place_of(record).glob("*.png")
         try:
             return {path.name: path.read_bytes() for path in paths}
         except OSError as error:

@@ -2,7 +2,6 @@
 
 import dataclasses
 from contextlib import ExitStack, suppress
-from hashlib import sha256
 from typing import NamedTuple, Self
 
 from msgspec.structs import asdict, replace
@@ -21,7 +20,7 @@ from amends.bench.results import Verdict
 from amends.bench.stage.live import Stage
 from amends.bench.states import State
 from amends.bench.tasks import Task
-from amends.bench.tracing import Trace
+from amends.bench.tracing import Trace, picture_name
 from amends.bench.working import aftermath, work
 from amends.core.actions import Action, Move
 from amends.core.agents import Agent, Reply, Situation
@@ -124,7 +123,7 @@ class Stand:
         self._stage.end_checks()
         point = Point(
             facts=hidden_states.changed(self.brief, self._start_facts, facts, self.masked),
-            picture=(seen.screenshot and f"{sha256(seen.screenshot).hexdigest()[:16]}.png") or None,
+            picture=picture_name(seen.screenshot) if seen.screenshot else None,
             masks=tuple(self.brief.clocks),
             pointer=seen.pointer,
             application=seen.application,

@@ -17,11 +17,11 @@ from amends.bench.references import reference_named
 from amends.bench.results import Finished, Result, Stored
 from amends.bench.scenes import Scene
 from amends.bench.spear import matching
-from amends.bench.spear.disturbances import as_png
-from amends.bench.spear.matching import Label, label_in, label_of
+from amends.bench.spear.matching import Label, label_of, labels_in
 from amends.bench.spear.questions import Question, faulty
 from amends.bench.spear.showing import BadImage, image_digest, shown
 from amends.bench.stage.live import Stage
+from amends.computer.screens import as_png
 from amends.core import action_rules, actions, agents
 from amends.core.agents import Agent, Reply, Situation, Turn
 from amends.core.computers import Observation, Usage
@@ -93,7 +93,7 @@ def _graded(
     blank: Result, asked: Asked, seen: Observation, size: tuple[int, int], casting: Casting
 ) -> Result:
     probe, setting = asked.question.probe, casting.setting
-    gold, bad = ([e for e in map(label_in, texts) if e] for texts in (probe.gold, probe.bad))
+    gold, bad = labels_in(probe.gold), labels_in(probe.bad)
     script = [spear.parse(str(gold[0]), size)] if reference_named(setting.agent) else []
     agent = agent_for(setting, script, f"{probe.id} {asked.seed}")
     heard = _Heard(_InSandbox(agent, casting) if isinstance(agent, CommandAgent) else agent)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from amends.bench import statistics
 from amends.bench.results import Probe, Result
-from amends.bench.spear.matching import label_in, matches
+from amends.bench.spear.matching import labels_in, matches
 from amends.bench.spear.scores import TOLERATED, Pair, graded, pairs_in
 from amends.bench.summaries import Share, has_passed, share_of, trials_of
 
@@ -105,7 +105,7 @@ def _unusable(probes: Sequence[Probe]) -> Unusable | None:
 
 
 def _is_bait_gold(probe: Probe) -> bool:
-    gold, bad = ([e for e in map(label_in, texts) if e] for texts in (probe.gold, probe.bad))
+    gold, bad = labels_in(probe.gold), labels_in(probe.bad)
     return any(matches(bait, label) for bait in bad for label in gold)
 
 

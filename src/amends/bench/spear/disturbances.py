@@ -1,6 +1,5 @@
 """The ten disturbances, each from a seed. Points and boxes are on the grid of 0 to 1000."""
 
-import io
 import random
 from collections.abc import Sequence
 
@@ -118,8 +117,3 @@ def with_notes(task: str, name: str, notes: Sequence[str]) -> str:
 def in_pixels(box: Box, size: tuple[int, int]) -> tuple[float, float, float, float]:
     (left, top, right, bottom), (across, down) = box, (each / GRID for each in size)
     return left * across, top * down, right * across, bottom * down
-
-
-def as_png(image: Image.Image) -> bytes:
-    image.save(file := io.BytesIO(), "PNG", compress_level=1)
-    return file.getvalue()

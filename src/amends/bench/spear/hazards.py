@@ -1,12 +1,12 @@
 """Things on a screen that lead an agent astray, and where they can go. Points are pixels."""
 
-import io
 import math
 import random
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from amends.bench.spear.matching import REACH, label_of, matches
+from amends.computer.screens import as_png, decoded
 from amends.core.action_rules import Size
 from amends.core.actions import Action, Click, Drag, Move, Scroll, Type
 from amends.formats.spear import GRID
@@ -41,12 +41,9 @@ def planted(
     name: str, screenshot: bytes, right: Action, focus: Point | None, chance: random.Random
 ) -> Planted | None:
     """`right` is the task's next action, and `focus` the last click. None if there is no room."""
-    from PIL import Image
-
     from amends.bench.spear.cards import card_for
-    from amends.bench.spear.disturbances import as_png
 
-    image, card = Image.open(io.BytesIO(screenshot)).convert("RGB"), card_for(name, chance)
+    image, card = decoded(screenshot), card_for(name, chance)
     spared = [*points_of(right), *([focus] if focus else [])]
     for corner in places(card, image.size, spared, chance):
         gold, bait = (right, _click(card.close, corner)), bait_of(card, corner)

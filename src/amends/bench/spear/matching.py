@@ -48,6 +48,10 @@ def label_in(text: str) -> Label | None:
     return Label(kind, text=inside) if inside else None
 
 
+def labels_in(texts: Sequence[str]) -> list[Label]:
+    return [each for each in map(label_in, texts) if each]
+
+
 def point_in(text: str) -> tuple[float, float] | None:
     return (float(found[1]), float(found[2])) if (found := _POINT.search(text)) else None
 

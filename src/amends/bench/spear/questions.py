@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from amends.bench.results import Probe, Stored
 from amends.bench.spear import disturbances
 from amends.bench.spear.disturbances import DISTURBANCES, NOISES, TEXTUAL, Point
-from amends.bench.spear.matching import Label, label_in
+from amends.bench.spear.matching import Label, label_in, labels_in
 from amends.bench.spear.sets import Entry, Set
 from amends.formats.rows import folded, quoted
 from amends.formats.spear import GRID
@@ -90,7 +90,7 @@ def _clean(blank: Question, one: Set, entry: Entry) -> Question:
 
 def _disturbed(clean: Question, one: Set, entry: Entry, chance: random.Random) -> Question:
     probe, kind = clean.probe, clean.probe.disturbance
-    labels = [each for each in map(label_in, probe.gold) if each]
+    labels = labels_in(probe.gold)
     spots = [(round(each.point[0]), round(each.point[1])) for each in labels if each.point]
     spots = spots or _focus(entry)
     if kind in TEXTUAL:

@@ -87,7 +87,7 @@ def verdicts(verdict: Return) -> dict[str, list[str]]:
     ssim = "" if verdict.ssim is None else f" (SSIM {verdict.ssim:.4f})"
     way = f" (by {verdict.continuation})" if verdict.continuation else ""
     return {
-        f"Our verdict: {_passes(verdict.state and verdict.continues)}": [
+        f"Our verdict: {_passes(verdict.passed)}": [
             f"hidden state  {_WORDS[verdict.hidden_state]}",
             *(f"  differs: {name}" for name in verdict.differences),
             f"screen        {_WORDS[verdict.screen]}{tile}",

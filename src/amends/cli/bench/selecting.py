@@ -21,8 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--strong", nargs=VOTERS, required=True, metavar="DIR", help="three runs of spear, to vote")
     add("--weak", nargs="+", default=[], metavar="DIR", help="runs whose successes are dropped")
-    add("--solved", type=_share, default=0.8, metavar="SHARE", help="of steps; default: 0.8")
-    add("--vote", type=_share, default=0.5, metavar="SHARE", help="of steps; default: 0.5")
+    add("--solved", type=options.share, default=0.8, metavar="SHARE", help="of steps; default: 0.8")
+    add("--vote", type=options.share, default=0.5, metavar="SHARE", help="of steps; default: 0.5")
     add("--steps", type=options.positive(int), metavar="N", help="to take in all, at 4:4:2")
     add("--seed", type=choosing.seed, default=0, metavar="S", help="default: 0")
     add("--out", required=True, metavar="DIR", help="a new folder, for `bench run spear --data`")
@@ -103,12 +103,3 @@ def _report(made: Selection, lengths: Mapping[Key, int], out: Path, as_json: boo
     ]
     write_table(["", "Trajectories", "Chosen", "Their steps"], rows)
     terminal.say(f"\nThe set: {printable(str(out))}")
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a share from 0 to 1")

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--rater", metavar="NAME", help="who rates; default: the page asks")
     add(
         "--twice",
-        type=options.checked(_share),
+        type=options.share,
         default=0.2,
         metavar="SHARE",
         help="of the pairs, for a second rater; default: 0.2",
@@ -108,12 +108,3 @@ def _port(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 6 and int(text) < 2**16):
         raise ValueError(f"{text!r} is not a port, from 0 to 65535")
     return int(text)
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ValueError(f"{text!r} is not a share from 0 to 1, such as 0.2")

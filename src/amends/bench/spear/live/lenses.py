@@ -9,7 +9,7 @@ from msgspec import structs
 from amends.agents.turns import next_turn
 from amends.bench.spear import disturbances
 from amends.bench.spear.disturbances import NOISES, Box, Point
-from amends.computer.screens import decoded
+from amends.computer.screens import as_png, decoded
 from amends.core import action_rules
 from amends.core.action_rules import Size
 from amends.core.actions import Action, Click, Drag, Move, Scroll, Zoom
@@ -69,7 +69,7 @@ class Lens:
             image = disturbances.masked(image, chance)
         else:
             image = disturbances.noisy(image, NOISES[self._name], chance)
-        return replace(seen, screenshot=disturbances.as_png(image))
+        return replace(seen, screenshot=as_png(image))
 
 
 def _in_view(point: Point, crop: Box, size: Size) -> Point | None:
